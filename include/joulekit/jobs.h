@@ -1,0 +1,71 @@
+/* What `joulekit run`, `record` and `mark` do. */
+#ifndef JOULEKIT_JOBS_H
+#define JOULEKIT_JOBS_H
+
+#include <joulekit/analysis.h>
+#include <joulekit/session.h>
+
+/* Lets a signal handler or another thread end a job early. */
+typedef struct jk_stop jk_stop;
+
+/* NULL on failure. The caller frees it. */
+JK_API jk_stop *jk_stop_new(void);
+
+/* Ends waiting and repeating. A command that is running is sent `signal_number` if `forward`, and
+ * is waited for in any case. Safe in a signal handler. */
+JK_API void jk_stop_request(jk_stop *stop, int signal_number, bool forward);
+
+/* NULL is fine. */
+JK_API void jk_stop_free(jk_stop *stop);
+
+typedef struct jk_run_options {
+    size_t size;
+    const char *const *command; /* the program and its arguments, then NULL */
+    unsigned repeats;           /* by default 1 */
+    unsigned warmups;           /* runs that come first and are not counted */
+    double baseline_s;          /* how long to measure idle power first */
+    const char *const *work;    /* "UNIT=N" each, then NULL: the work of one run */
+    /* "UNIT=REGEX" each, then NULL. In the command's output, each match adds the number in its
+     * first group, or 1 if it has none. The output then passes through pipes. */
+    const char *const *work_from;
+    /* Make this process the parent of the command's orphans, so that their CPU time counts, and
+     * reap every child that ends. Not for a program that has children of its own. */
+    bool adopt_orphans;
+    const jk_analysis_options *analysis; /* checked before the command starts; may be NULL */
+    jk_stop *stop;                       /* may be NULL */
+    /* Called as the "baseline", each "warm-up" and each "run" begins; `number` counts from 1. */
+    void (*on_progress)(const char *stage, unsigned number, unsigned count, void *context);
+    void *context;
+} jk_run_options;
+
+/* Measures a command. Repeating ends with the first run that fails; `exit_status` is the last
+ * run's, or 128 + n after signal n. `session` may be NULL. The caller frees the trace. */
+JK_API JK_MUST_CHECK jk_status jk_run(const jk_session_options *session,
+                                      const jk_run_options *options, jk_trace **trace,
+                                      int *exit_status, jk_error **error);
+
+typedef struct jk_record_options {
+    size_t size;
+    double duration_s; /* by default, no limit */
+    int pid;           /* measure this process's GPUs, and end when it does */
+    jk_stop *stop;     /* may be NULL */
+} jk_record_options;
+
+/* Measures into `session->output` with no command. */
+JK_API JK_MUST_CHECK jk_status jk_record(const jk_session_options *session,
+                                         const jk_record_options *options, jk_error **error);
+
+typedef enum jk_mark_type {
+    JK_MARK_BEGIN = 1,
+    JK_MARK_END = 2,  /* closes the latest region of that name that jk_mark opened */
+    JK_MARK_WORK = 3, /* `name` is the unit; it goes to the latest such region still open */
+    JK_MARK_FRAME = 4,
+} jk_mark_type;
+
+/* A mark that goes by name, so that one process can begin a region and another end it. `to` is a
+ * running recorder's file or process id, or the id of the process that it measures. With NULL the
+ * mark goes to whoever measures this process, if anyone does. */
+JK_API JK_MUST_CHECK jk_status jk_mark(const char *to, jk_mark_type type, const char *name,
+                                       double amount, jk_error **error);
+
+#endif

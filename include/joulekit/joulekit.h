@@ -1,0 +1,16 @@
+/* All of joulekit. Link with `pkg-config --libs joulekit`. */
+#ifndef JOULEKIT_JOULEKIT_H
+#define JOULEKIT_JOULEKIT_H
+
+#include <joulekit/analysis.h>
+#include <joulekit/error.h>
+#include <joulekit/jobs.h>
+#include <joulekit/marks.h>
+#include <joulekit/read.h>
+#include <joulekit/report.h>
+#include <joulekit/session.h>
+#include <joulekit/trace.h>
+#include <joulekit/units.h>
+#include <joulekit/version.h>
+
+#endif

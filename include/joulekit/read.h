@@ -1,0 +1,27 @@
+/* Recordings, other tools' logs and regions files. Any of them may be compressed with gzip, and the
+ * path "-" is standard input. */
+#ifndef JOULEKIT_READ_H
+#define JOULEKIT_READ_H
+
+#include <joulekit/trace.h>
+
+typedef struct jk_read_options {
+    size_t size;
+    const char *format;   /* "jk", "tegrastats", "nvidia-smi" or "csv"; by default, by content */
+    const char *encoding; /* of text, as iconv names it; by default UTF-8 */
+    const char *decimal;  /* "." or ","; by default, from the numbers themselves */
+    const char *const *columns; /* "ROLE=NAME[:UNIT]" each, then NULL */
+    double assumed_period_s;    /* between rows that have no time stamp */
+} jk_read_options;
+
+/* `options` may be NULL. The caller frees the trace. */
+JK_API JK_MUST_CHECK jk_status jk_trace_read(const char *path, const jk_read_options *options,
+                                             jk_trace **trace, jk_error **error);
+
+/* Adds the regions of a table with the columns name, start_s and end_s, or start and end as dates
+ * and times. Of `options`, the encoding and the decimal mark apply. A failure adds no region. */
+JK_API JK_MUST_CHECK jk_status jk_trace_read_regions(jk_trace *trace, const char *path,
+                                                     const jk_read_options *options,
+                                                     jk_error **error);
+
+#endif

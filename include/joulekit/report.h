@@ -1,0 +1,36 @@
+/* Results and lists of sensors for people and programs to read. The output is the same in every
+ * locale. */
+#ifndef JOULEKIT_REPORT_H
+#define JOULEKIT_REPORT_H
+
+#include <joulekit/analysis.h>
+#include <stdio.h>
+
+typedef enum jk_report_format {
+    JK_REPORT_TEXT = 0,
+    JK_REPORT_VERBOSE_TEXT = 1,
+    JK_REPORT_JSON = 2,
+} jk_report_format;
+
+JK_API JK_MUST_CHECK jk_status jk_result_write(const jk_result *result, jk_report_format format,
+                                               FILE *stream, jk_error **error);
+
+/* Each channel's raw and corrected power over time, as CSV. */
+JK_API JK_MUST_CHECK jk_status jk_result_write_curves(const jk_result *result, FILE *stream,
+                                                      jk_error **error);
+
+/* What a trace's channels are, and why other sensors could not be read: see jk_sensors_list. */
+JK_API JK_MUST_CHECK jk_status jk_trace_write_channels(const jk_trace *trace,
+                                                       jk_report_format format, FILE *stream,
+                                                       jk_error **error);
+
+/* Opens a file for a report, replacing an older one. A recording is replaced only with `overwrite`.
+ * Under sudo the file belongs to the user who called sudo, unless `as_root`. The caller closes it.
+ */
+JK_API JK_MUST_CHECK jk_status jk_report_open(const char *path, bool overwrite, bool as_root,
+                                              FILE **stream, jk_error **error);
+
+/* Fails as jk_report_open would, but changes nothing: for use before a long run. */
+JK_API JK_MUST_CHECK jk_status jk_report_check(const char *path, bool overwrite, jk_error **error);
+
+#endif

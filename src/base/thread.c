@@ -1,0 +1,29 @@
+#include "base/thread.h"
+
+#include <signal.h>
+
+#include "base/error.h"
+
+jk_status jk_thread_start(jk_thread *thread, const char *name, void *(*body)(void *),
+                          void *argument, jk_error **error)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&thread->handle, NULL, body, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot start a thread: %s",
+                       jk_errno_text(failure));
+    pthread_setname_np(thread->handle, name);
+    thread->running = true;
+    return JK_OK;
+}
+
+void jk_thread_join(jk_thread *thread)
+{
+    if (thread->running)
+        pthread_join(thread->handle, NULL);
+    thread->running = false;
+}
