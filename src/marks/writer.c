@@ -1,0 +1,180 @@
+/* The whole of libjoulekit-marks. */
+#include "marks/writer.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* A place keeps its address for ever. A thread may still be writing when its ring is detached, and
+ * this way it needs no lock to be sure that the memory is there. */
+static jk_ring *_Atomic places[JK_MOST_RINGS];
+static _Atomic unsigned claimed; /* a bit for each place in use */
+static _Atomic unsigned active;  /* a bit for each place that is ready for marks */
+
+/* The default model would cost a call for each use, and a link to the dynamic loader. */
+static _Thread_local struct {
+    uint32_t process;
+    uint32_t thread;
+    uint32_t serial;
+} self __attribute__((tls_model("initial-exec")));
+
+static void forget_self(void)
+{
+    self.process = 0;
+}
+
+static uint32_t own_process(void)
+{
+    if (!self.process) {
+        self.process = (uint32_t)getpid();
+        self.thread = (uint32_t)syscall(SYS_gettid);
+    }
+    return self.process;
+}
+
+static jk_region next_region(void)
+{
+    own_process();
+    return (uint64_t)self.thread << 32 | ++self.serial;
+}
+
+static bool measured(void)
+{
+    return __builtin_expect(atomic_load_explicit(&active, memory_order_relaxed) != 0, 0);
+}
+
+static bool send(const uint64_t *record)
+{
+    bool written = false;
+    /* Acquire: a place's bit is set after its ring is mapped. */
+    unsigned rings = atomic_load_explicit(&active, memory_order_acquire);
+    for (; rings; rings &= rings - 1) {
+        jk_ring *ring = atomic_load_explicit(&places[__builtin_ctz(rings)], memory_order_relaxed);
+        written |= jk_ring_write(ring, record);
+    }
+    return written;
+}
+
+/* Not inlined, so that the callers set up no stack frame when nobody measures. */
+__attribute__((noinline)) static jk_region mark(jk_mark_type type, jk_region region,
+                                                const char *name, double amount)
+{
+    uint64_t record[JK_RECORD_WORDS];
+    if (type == JK_MARK_BEGIN || type == JK_MARK_FRAME)
+        region = next_region();
+    jk_record_fill(record, type, own_process(), region, name, amount);
+    return send(record) ? region : JK_NO_REGION;
+}
+
+jk_region jk_begin(const char *name)
+{
+    return measured() ? mark(JK_MARK_BEGIN, JK_NO_REGION, name, 0) : JK_NO_REGION;
+}
+
+void jk_end(jk_region region)
+{
+    if (region != JK_NO_REGION)
+        mark(JK_MARK_END, region, NULL, 0);
+}
+
+void jk_work(jk_region region, const char *unit, double amount)
+{
+    if (measured())
+        mark(JK_MARK_WORK, region, unit, amount);
+}
+
+void jk_frame(const char *name)
+{
+    if (measured())
+        mark(JK_MARK_FRAME, JK_NO_REGION, name, 0);
+}
+
+void jk_marks_send(const uint64_t *record)
+{
+    send(record);
+}
+
+static bool is_ring(int descriptor)
+{
+    struct stat file;
+    jk_ring_identity identity;
+    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+           file.st_size == sizeof(jk_ring) &&
+           pread(descriptor, &identity, sizeof identity, 0) == sizeof identity &&
+           identity.magic == JK_RING_MAGIC && identity.version == JK_RING_VERSION;
+}
+
+static int claim_place(void)
+{
+    for (int place = 0; place < JK_MOST_RINGS; place++)
+        if (!(atomic_fetch_or(&claimed, 1U << place) & 1U << place))
+            return place;
+    return -1;
+}
+
+int jk_marks_attach(int descriptor)
+{
+    int place = is_ring(descriptor) ? claim_place() : -1;
+    if (place < 0)
+        return -1;
+    void *old = places[place];
+    void *ring = mmap(old, sizeof(jk_ring), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | (old ? MAP_FIXED : 0), descriptor, 0);
+    if (ring == MAP_FAILED) {
+        atomic_fetch_and(&claimed, ~(1U << place));
+        return -1;
+    }
+    places[place] = ring;
+    atomic_fetch_or(&active, 1U << place);
+    return place;
+}
+
+void jk_marks_detach(int attachment)
+{
+    atomic_fetch_and(&active, ~(1U << attachment));
+    atomic_fetch_and(&claimed, ~(1U << attachment));
+}
+
+/* The inode tells our file from another that has since taken its descriptor or its name. */
+static bool attach_if(int descriptor, unsigned long long inode)
+{
+    struct stat file;
+    return fstat(descriptor, &file) == 0 && file.st_ino == inode &&
+           jk_marks_attach(descriptor) >= 0;
+}
+
+/* An entry is DESCRIPTOR:INODE:PATH. */
+static void attach_entry(const char *entry, size_t length)
+{
+    char *at = NULL;
+    long inherited = strtol(entry, &at, 10);
+    if (*at != ':')
+        return;
+    unsigned long long inode = strtoull(at + 1, &at, 10);
+    size_t path_length = length - (size_t)(at + 1 - entry);
+    char path[PATH_MAX];
+    if (*at != ':' || path_length >= sizeof path || attach_if((int)inherited, inode))
+        return;
+    memcpy(path, at + 1, path_length);
+    path[path_length] = '\0';
+    int opened = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (opened >= 0) {
+        attach_if(opened, inode);
+        close(opened);
+    }
+}
+
+/* At load time, before the program can close the descriptor or clear its environment. */
+__attribute__((constructor)) static void attach_inherited_rings(void)
+{
+    int saved = errno;
+    pthread_atfork(NULL, NULL, forget_self);
+    for (const char *entry = secure_getenv(JK_RING_VARIABLE); entry && *entry;) {
+        size_t length = strcspn(entry, ";");
+        attach_entry(entry, length);
+        entry += length + (entry[length] == ';');
+    }
+    errno = saved;
+}

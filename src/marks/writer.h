@@ -1,0 +1,12 @@
+/* What libjoulekit needs from libjoulekit-marks. Exported, but no part of the public interface. */
+#pragma once
+
+#include "marks/ring.h"
+
+/* Sends this process's marks to the ring in that file as well. Returns a number for
+ * jk_marks_detach, or -1 if the file is no ring or JK_MOST_RINGS are attached already. */
+JK_API int jk_marks_attach(int descriptor);
+JK_API void jk_marks_detach(int attachment);
+
+/* Writes a record to every attached ring. */
+JK_API void jk_marks_send(const uint64_t *record);
