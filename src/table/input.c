@@ -1,0 +1,228 @@
+#include "table/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+
+enum {
+    CAPACITY = 2 * JK_LONGEST_LINE,
+    LONGEST_CHARACTER = 8
+};
+
+typedef struct buffer {
+    size_t start;
+    size_t end;
+    char bytes[CAPACITY + 1];
+} buffer;
+
+struct jk_input {
+    char *name;
+    gzFile file;
+    bool file_ended;
+    bool cut;
+    size_t lines;
+    buffer *ready;
+    buffer *encoded; /* only while converting */
+    iconv_t converter;
+};
+
+static void compact(buffer *held)
+{
+    memmove(held->bytes, held->bytes + held->start, held->end - held->start);
+    held->end -= held->start;
+    held->start = 0;
+}
+
+static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
+{
+    compact(into);
+    if (input->file_ended || into->end == CAPACITY)
+        return JK_OK;
+    unsigned wanted = (unsigned)(CAPACITY - into->end);
+    int got = gzread(input->file, into->bytes + into->end, wanted);
+    int code = Z_OK;
+    gzerror(input->file, &code);
+    if (code == Z_ERRNO)
+        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot read it: %s", input->name,
+                       jk_errno_text(errno));
+    if (got < 0)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: its gzip data is damaged", input->name);
+    input->cut = code == Z_BUF_ERROR;
+    input->file_ended = (unsigned)got < wanted;
+    into->end += (size_t)got;
+    return JK_OK;
+}
+
+static jk_status convert(jk_input *input, jk_error **error)
+{
+    buffer *from = input->encoded;
+    buffer *to = input->ready;
+    compact(to);
+    do {
+        JK_TRY(read_file(input, from, error));
+        char *in = from->bytes;
+        char *out = to->bytes + to->end;
+        size_t in_left = from->end;
+        size_t out_left = CAPACITY - to->end;
+        if (iconv(input->converter, &in, &in_left, &out, &out_left) == (size_t)-1 &&
+            errno == EILSEQ)
+            return jk_fail(error, JK_ERROR_INPUT, "Name the right one with --encoding.",
+                           "%s: it is not in the encoding that was named", input->name);
+        from->start = from->end - in_left;
+        to->end = CAPACITY - out_left;
+    } while (!input->file_ended && CAPACITY - to->end >= LONGEST_CHARACTER);
+    return JK_OK;
+}
+
+static jk_status refill(jk_input *input, jk_error **error)
+{
+    jk_status status =
+        input->encoded ? convert(input, error) : read_file(input, input->ready, error);
+    input->ready->bytes[input->ready->end] = '\0';
+    return status;
+}
+
+static jk_status start_reading(jk_input *input, int descriptor, jk_error **error)
+{
+    int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (own < 0)
+        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot read it: %s", input->name,
+                       jk_errno_text(errno));
+    input->file = gzdopen(own, "rb");
+    if (!input->file) {
+        close(own);
+        return jk_fail_memory(error);
+    }
+    JK_TRY(refill(input, error));
+    if (input->ready->end == 0)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it is empty", input->name);
+    return JK_OK;
+}
+
+jk_status jk_input_from(int descriptor, const char *name, jk_input **input, jk_error **error)
+{
+    jk_input *made = calloc(1, sizeof *made);
+    bool allocated =
+        made && (made->name = strdup(name)) && (made->ready = calloc(1, sizeof *made->ready));
+    jk_status status = allocated ? start_reading(made, descriptor, error) : jk_fail_memory(error);
+    *input = status == JK_OK ? made : NULL;
+    if (status != JK_OK)
+        jk_input_close(made);
+    return status;
+}
+
+jk_status jk_input_open(const char *path, jk_input **input, jk_error **error)
+{
+    if (strcmp(path, "-") == 0)
+        return jk_input_from(STDIN_FILENO, "standard input", input, error);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot open it: %s", path,
+                       jk_errno_text(errno));
+    jk_status status = jk_input_from(descriptor, path, input, error);
+    close(descriptor);
+    return status;
+}
+
+void jk_input_close(jk_input *input)
+{
+    if (!input)
+        return;
+    if (input->file)
+        gzclose(input->file);
+    if (input->converter)
+        iconv_close(input->converter);
+    free(input->encoded);
+    free(input->ready);
+    free(input->name);
+    free(input);
+}
+
+const char *jk_input_name(const jk_input *input)
+{
+    return input->name;
+}
+
+const char *jk_input_head(const jk_input *input, size_t *size)
+{
+    *size = input->ready->end - input->ready->start;
+    return input->ready->bytes + input->ready->start;
+}
+
+bool jk_input_is_cut(const jk_input *input)
+{
+    return input->cut;
+}
+
+static jk_status start_converting(jk_input *input, const char *encoding, jk_error **error)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return jk_fail(error, JK_ERROR_ARGUMENT, "`iconv --list` gives the names.",
+                       "there is no encoding called '%s'", encoding);
+    input->converter = converter;
+    buffer *converted = calloc(1, sizeof *converted);
+    if (!converted)
+        return jk_fail_memory(error);
+    input->encoded = input->ready;
+    input->ready = converted;
+    return refill(input, error);
+}
+
+jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **error)
+{
+    if (encoding)
+        JK_TRY(start_converting(input, encoding, error));
+    if (strncmp(input->ready->bytes, "\xef\xbb\xbf", 3) == 0)
+        input->ready->start = 3;
+    return JK_OK;
+}
+
+jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk_error **error)
+{
+    buffer *ready = input->ready;
+    for (*got = 0; *got < size;) {
+        if (ready->start == ready->end)
+            JK_TRY(refill(input, error));
+        size_t held = ready->end - ready->start;
+        size_t taken = held < size - *got ? held : size - *got;
+        if (taken == 0)
+            break;
+        memcpy((char *)out + *got, ready->bytes + ready->start, taken);
+        ready->start += taken;
+        *got += taken;
+    }
+    return JK_OK;
+}
+
+jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
+{
+    buffer *ready = input->ready;
+    size_t length = strcspn(ready->bytes + ready->start, "\r\n");
+    /* The byte after the break has to be in sight too: it may be the LF of a CRLF. */
+    if (ready->start + length + 1 >= ready->end) {
+        JK_TRY(refill(input, error));
+        length = strcspn(ready->bytes, "\r\n");
+    }
+    *line = (jk_line){.length = length, .number = input->lines + 1};
+    if (length > JK_LONGEST_LINE)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: the line is longer than %d bytes",
+                       input->name, line->number, JK_LONGEST_LINE);
+    if (ready->start == ready->end)
+        return JK_OK;
+    line->text = ready->bytes + ready->start;
+    char *end = line->text + length;
+    line->whole = *end != '\0';
+    input->lines += line->whole;
+    ready->start += length;
+    if (ready->start < ready->end)
+        ready->start += end[0] == '\r' && end[1] == '\n' ? 2 : 1;
+    *end = '\0';
+    return JK_OK;
+}

@@ -1,0 +1,44 @@
+/* A file or standard input, unpacked if it is gzip, as bytes or as lines. */
+#pragma once
+
+#include <joulekit/error.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    JK_LONGEST_LINE = 1 << 20
+};
+
+typedef struct jk_input jk_input;
+
+JK_MUST_CHECK jk_status jk_input_open(const char *path, jk_input **input, jk_error **error);
+/* The descriptor stays the caller's. */
+JK_MUST_CHECK jk_status jk_input_from(int descriptor, const char *name, jk_input **input,
+                                      jk_error **error);
+void jk_input_close(jk_input *input);
+
+/* What messages call it. */
+const char *jk_input_name(const jk_input *input);
+
+/* The first megabyte or more, without taking it. For use before any read. */
+const char *jk_input_head(const jk_input *input, size_t *size);
+
+/* From here on the input is text in `encoding` (NULL for UTF-8), given as UTF-8 without a BOM. */
+JK_MUST_CHECK jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **error);
+
+/* `*got` is less than `size` only at the end. */
+JK_MUST_CHECK jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got,
+                                      jk_error **error);
+
+typedef struct jk_line {
+    char *text; /* NULL at the end; the caller may change it, until the next call */
+    size_t length;
+    size_t number;
+    bool whole; /* it ended with a line break */
+} jk_line;
+
+/* Lines end with LF, CRLF or CR, or at the NUL bytes that a crash leaves. */
+JK_MUST_CHECK jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error);
+
+/* Whether a compressed stream ended too soon. */
+bool jk_input_is_cut(const jk_input *input);

@@ -1,0 +1,164 @@
+#include "table/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "table/cells.h"
+#include "table/moment.h"
+
+enum {
+    SAMPLE_LINES = 2000,
+    HEADER_WITHIN = 100,
+    ROWS_CHECKED = 8
+};
+
+typedef struct sample {
+    struct {
+        const char *text;
+        size_t length;
+        size_t number;
+    } lines[SAMPLE_LINES];
+    size_t count;
+    char *scratch;
+    jk_cells cells;
+} sample;
+
+/* A line under one separator. */
+typedef struct shape {
+    size_t width;
+    size_t data;   /* cells that hold numbers or times */
+    unsigned uses; /* as a header */
+} shape;
+
+static void take_lines(sample *head, const char *text, size_t size)
+{
+    size_t number = 1;
+    for (const char *at = text; at < text + size && head->count < SAMPLE_LINES; at++) {
+        size_t length = strcspn(at, "\r\n");
+        if (strspn(at, " \t,;|\"") < length) {
+            head->lines[head->count].text = at;
+            head->lines[head->count].length = length;
+            head->lines[head->count++].number = number;
+        }
+        at += length;
+        at += at[0] == '\r' && at[1] == '\n';
+        number += *at != '\0';
+    }
+}
+
+static void split(sample *head, size_t line, char separator)
+{
+    memcpy(head->scratch, head->lines[line].text, head->lines[line].length);
+    head->scratch[head->lines[line].length] = '\0';
+    jk_cells_split(&head->cells, head->scratch, separator);
+}
+
+static bool is_number(const char *cell, char decimal)
+{
+    double value = 0;
+    const char *rest = jk_number_scan(cell, decimal, &value);
+    return rest && (!*rest || jk_unit_find(rest + (*rest == ' ')));
+}
+
+bool jk_cell_is_data(const char *cell)
+{
+    jk_moment moment;
+    return is_number(cell, '.') || is_number(cell, ',') || jk_moment_parse(cell, &moment);
+}
+
+static shape shape_of(sample *head, size_t line, char separator, jk_recogniser recogniser)
+{
+    split(head, line, separator);
+    shape found = {.width = jk_cells_width(&head->cells)};
+    for (size_t i = 0; i < found.width; i++)
+        found.data += jk_cell_is_data(jk_cell(&head->cells, i));
+    for (size_t i = 0; i < found.width && found.data * 2 < found.width; i++) {
+        jk_heading heading;
+        jk_heading_parse(&heading, jk_cell(&head->cells, i));
+        found.uses |= recogniser.uses(&heading, recogniser.context);
+    }
+    return found;
+}
+
+/* How well the line would do as the header, or as the first row of a table without one. Uses weigh
+ * most, then rows of the same width below it, and then having no other line in between. */
+static size_t score(const shape *shapes, size_t count, size_t line)
+{
+    const shape *own = &shapes[line];
+    size_t rows = 0;
+    size_t data = 0;
+    for (size_t i = line + 1; i < count && i <= line + ROWS_CHECKED; i++) {
+        bool fits = shapes[i].width == own->width || (own->uses && shapes[i].width < own->width);
+        rows += shapes[i].data && fits;
+        data = shapes[i].data > data && fits ? shapes[i].data : data;
+    }
+    size_t uses = (size_t)__builtin_popcount(own->uses);
+    if (rows == 0)
+        return uses >= 2 && line + 1 == count ? uses : 0; /* a header with no rows yet */
+    bool adjoins = shapes[line + 1].data > 0;
+    return 1000 * uses + (data > 1 ? 200U : 100U) + (own->data == 0 ? 10U : 0U) +
+           (adjoins ? 5U : 0U);
+}
+
+static bool choose_header(sample *head, jk_recogniser recogniser, jk_layout *layout)
+{
+    shape shapes[HEADER_WITHIN + ROWS_CHECKED];
+    size_t count = head->count < JK_LENGTH(shapes) ? head->count : JK_LENGTH(shapes);
+    size_t best = 0;
+    for (const char *separator = "\t;,| "; *separator; separator++) {
+        for (size_t line = 0; line < count; line++)
+            shapes[line] = shape_of(head, line, *separator, recogniser);
+        for (size_t line = 0; line < count && line < HEADER_WITHIN; line++) {
+            size_t points = score(shapes, count, line);
+            if (points <= best)
+                continue;
+            best = points;
+            layout->separator = *separator;
+            layout->line = head->lines[line].number;
+            layout->has_header = shapes[line].uses || shapes[line].data == 0;
+        }
+    }
+    return best > 0;
+}
+
+/* "0,5" and "1.234,5" can be read only one way. "1,234" and "1.234" say nothing. */
+static char choose_decimal(sample *head, const jk_layout *layout)
+{
+    size_t points = 0;
+    size_t commas = 0;
+    for (size_t line = 0; line < head->count; line++) {
+        if (head->lines[line].number < layout->line)
+            continue;
+        split(head, line, layout->separator);
+        for (size_t i = 0; i < head->cells.texts.count; i++) {
+            bool by_point = is_number(jk_cell(&head->cells, i), '.');
+            bool by_comma = is_number(jk_cell(&head->cells, i), ',');
+            points += by_point && !by_comma;
+            commas += by_comma && !by_point;
+        }
+    }
+    if (points == commas)
+        return 0;
+    return points > commas ? '.' : ',';
+}
+
+bool jk_layout_find(const char *text, size_t size, jk_recogniser recogniser, jk_layout *layout)
+{
+    *layout = (jk_layout){0};
+    sample *head = calloc(1, sizeof *head);
+    char *scratch = malloc(size + 1);
+    bool allocated = head && scratch;
+    if (allocated) {
+        head->scratch = scratch;
+        take_lines(head, text, size);
+        layout->found = choose_header(head, recogniser, layout);
+        if (layout->found)
+            layout->decimal = choose_decimal(head, layout);
+        free(head->cells.texts.items);
+    }
+    free(scratch);
+    free(head);
+    return allocated;
+}

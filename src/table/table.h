@@ -1,0 +1,40 @@
+/* The one reader of delimited text. It takes tables as people save them: any usual separator,
+ * decimal commas, a title above the header, a row of units, blank rows and repeated headers. */
+#pragma once
+
+#include "table/cells.h"
+#include "table/input.h"
+#include "table/layout.h"
+
+typedef struct jk_table {
+    const char *name; /* of the file */
+    jk_layout layout;
+    jk_heading *headings; /* without a header they are empty, but for units seen in the cells */
+    size_t columns;
+    jk_cells row;
+    size_t line;    /* of the row */
+    bool row_whole; /* false for a last row that has no line break, and so may be cut off */
+    bool ended;
+    /* The rest is the reader's own. */
+    jk_input *input;
+    JK_ARRAY(char) joined; /* a row whose quoted cells span lines */
+} jk_table;
+
+/* Leaves the first row in `row`. `decimal` is ".", "," or NULL. Close it even after a failure. */
+JK_MUST_CHECK jk_status jk_table_open(jk_table *table, jk_input *input, const char *decimal,
+                                      jk_recogniser recogniser, jk_error **error);
+void jk_table_close(jk_table *table);
+
+/* Moves to the next row, or sets `ended`. */
+JK_MUST_CHECK jk_status jk_table_next(jk_table *table, jk_error **error);
+
+/* Reads a cell of the row in the library's units, by its own unit or else its column's. Gives NaN
+ * if it holds no number. Fails if the number could be read in two ways. */
+JK_MUST_CHECK jk_status jk_table_number(const jk_table *table, size_t column, double *value,
+                                        jk_error **error);
+
+/* By name, label or number from 1; JK_NO_INDEX if there is none. */
+size_t jk_table_find(const jk_table *table, const char *name);
+
+/* "a, b, c", for messages. */
+const char *jk_table_list_columns(const jk_table *table, char *out, size_t size);
