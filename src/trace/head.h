@@ -1,0 +1,26 @@
+/* A trace's channels and metadata as JSON: the first block of a recording. */
+#pragma once
+
+#include <jansson.h>
+
+#include "trace/trace.h"
+
+/* NULL without memory. */
+json_t *jk_head_to_json(const jk_trace *trace);
+
+/* False if the document is not what we write. */
+bool jk_head_from_json(json_t *head, jk_trace *trace);
+
+/* Results have these as well. */
+json_t *jk_metadata_to_json(const jk_trace *trace);
+json_t *jk_unavailable_to_json(const jk_trace *trace);
+json_t *jk_warnings_to_json(const jk_trace *trace);
+
+/* The names of a set of JK_ROLE_BITs. */
+json_t *jk_roles_to_json(unsigned roles);
+
+/* null for what is not a finite number. */
+json_t *jk_json_number(double value);
+
+/* Appends, and on failure frees both and gives NULL, so that failures need one check at the end. */
+json_t *jk_json_append(json_t *array, json_t *item);

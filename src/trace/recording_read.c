@@ -1,0 +1,269 @@
+#include <math.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "marks/ring.h"
+#include "trace/head.h"
+#include "trace/pairing.h"
+#include "trace/recording.h"
+#include "trace/words.h"
+
+typedef enum block_state {
+    BLOCK_WHOLE,
+    BLOCK_CUT,
+    BLOCK_DAMAGED
+} block_state;
+
+typedef struct reader {
+    jk_input *input;
+    jk_trace *trace;
+    jk_pairing pairing;
+    jk_block_start start;
+    JK_ARRAY(uint64_t) content; /* words, so that it is aligned for any number */
+    size_t offset;              /* of the block in the file */
+    bool has_head;
+} reader;
+
+bool jk_is_recording(const char *head, size_t size)
+{
+    /* The start of the signature is enough: that is a recording cut off, and nothing else. */
+    return size > 0 && memcmp(head, JK_RECORDING_SIGNATURE,
+                              size < JK_SIGNATURE_SIZE ? size : JK_SIGNATURE_SIZE) == 0;
+}
+
+static bool is_time(int64_t time_ns)
+{
+    return time_ns >= 0 && time_ns < JK_TIME_LIMIT_NS;
+}
+
+static bool take_samples(reader *state)
+{
+    jk_trace *trace = state->trace;
+    jk_samples_start start;
+    if (state->start.size < sizeof start)
+        return false;
+    memcpy(&start, state->content.items, sizeof start);
+    size_t row_size = (1 + (size_t)start.columns) * sizeof(double);
+    if (start.series >= trace->series.count || (state->start.size - sizeof start) % row_size ||
+        start.columns != trace->series.items[start.series].tracks.count)
+        return false;
+    const jk_series *series = &trace->series.items[start.series];
+    const char *bytes = (const char *)state->content.items;
+    for (size_t at = sizeof start; at < state->start.size; at += row_size) {
+        int64_t time_ns = 0;
+        memcpy(&time_ns, bytes + at, sizeof time_ns);
+        size_t rows = series->times_ns.count;
+        if (!is_time(time_ns) || (rows && time_ns < series->times_ns.items[rows - 1]))
+            return false;
+        jk_trace_append(trace, start.series, time_ns, (const void *)(bytes + at + sizeof time_ns));
+    }
+    return true;
+}
+
+static bool take_marks(reader *state)
+{
+    size_t count = state->start.size / sizeof(uint64_t);
+    for (size_t at = 0; at < count;) {
+        uint64_t record[JK_RECORD_WORDS];
+        size_t words = jk_record_words(state->content.items[at]) - JK_WORD_HEADING;
+        if (words > count - at)
+            return false;
+        memcpy(&record[JK_WORD_HEADING], &state->content.items[at], words * sizeof *record);
+        jk_pairing_add(&state->pairing, state->trace, record);
+        at += words;
+    }
+    return true;
+}
+
+static int64_t integer_at(json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
+static double number_at(json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *name_at(jk_trace *trace, json_t *object, const char *key)
+{
+    return jk_names_keep(&trace->names, json_string_value(json_object_get(object, key)));
+}
+
+static bool take_span(jk_trace *trace, json_t *object)
+{
+    int kind = jk_word_value(&jk_span_kinds, name_at(trace, object, "kind"));
+    if (kind < 0)
+        return true; /* a later version's, and no run */
+    jk_span span = {.kind = (jk_span_kind)kind,
+                    .start_ns = integer_at(object, "start_ns"),
+                    .end_ns = integer_at(object, "end_ns"),
+                    .finished = integer_at(object, "end_ns") >= 0,
+                    .exit_status = (int)integer_at(object, "exit_status"),
+                    .command_cpu_s = number_at(object, "command_cpu_s"),
+                    .machine_cpu_s = number_at(object, "machine_cpu_s")};
+    if (!span.finished)
+        span.end_ns = span.start_ns;
+    if (!is_time(span.start_ns) || !is_time(span.end_ns) || span.end_ns < span.start_ns)
+        return false;
+    if (trace->spans.count && !trace->spans.items[trace->spans.count - 1].finished)
+        trace->spans.count--;
+    if (trace->spans.count && span.start_ns < trace->spans.items[trace->spans.count - 1].end_ns)
+        return false;
+    JK_TRACE_PUSH(trace, trace->spans, span);
+    return true;
+}
+
+static bool take_work(jk_trace *trace, json_t *object)
+{
+    jk_trace_work work = {name_at(trace, object, "unit"), number_at(object, "amount"),
+                          integer_at(object, "time_ns"), JK_NO_INDEX, true};
+    if (!work.unit || !is_time(work.time_ns))
+        return false;
+    if (work.amount >= 0)
+        JK_TRACE_PUSH(trace, trace->work, work);
+    return true;
+}
+
+static bool take_gap(jk_trace *trace, json_t *object)
+{
+    jk_gap gap = {(size_t)integer_at(object, "series"), integer_at(object, "start_ns"),
+                  integer_at(object, "end_ns"), name_at(trace, object, "cause")};
+    if (!gap.cause || !is_time(gap.start_ns) || !is_time(gap.end_ns))
+        return false;
+    JK_TRACE_PUSH(trace, trace->gaps, gap);
+    return true;
+}
+
+static bool take_loss(jk_trace *trace, json_t *object)
+{
+    size_t series = (size_t)integer_at(object, "series");
+    if (integer_at(object, "lost_marks") >= 0)
+        trace->lost_marks = (uint64_t)integer_at(object, "lost_marks");
+    if (series < trace->series.count && integer_at(object, "late_ticks") >= 0)
+        trace->series.items[series].late_ticks = (uint64_t)integer_at(object, "late_ticks");
+    return true;
+}
+
+static bool take_head(jk_trace *trace, json_t *object)
+{
+    return jk_head_from_json(object, trace);
+}
+
+static bool take_json(reader *state, bool (*take)(jk_trace *, json_t *))
+{
+    json_t *object = json_loadb((const char *)state->content.items, state->start.size, 0, NULL);
+    bool valid = json_is_object(object) && take(state->trace, object);
+    json_decref(object);
+    return valid;
+}
+
+static bool take_block(reader *state)
+{
+    if (!state->has_head)
+        return state->has_head = state->start.kind == JK_BLOCK_HEAD && take_json(state, take_head);
+    switch (state->start.kind) {
+    case JK_BLOCK_SAMPLES:
+        return take_samples(state);
+    case JK_BLOCK_MARKS:
+        return take_marks(state);
+    case JK_BLOCK_SPAN:
+        return take_json(state, take_span);
+    case JK_BLOCK_WORK:
+        return take_json(state, take_work);
+    case JK_BLOCK_GAP:
+        return take_json(state, take_gap);
+    case JK_BLOCK_LOSS:
+        return take_json(state, take_loss);
+    default:
+        return true; /* the end, or a kind from a later version */
+    }
+}
+
+static jk_status read_block(reader *state, block_state *found, jk_error **error)
+{
+    size_t got = 0;
+    uint32_t stored = 0;
+    JK_TRY(jk_input_read(state->input, &state->start, sizeof state->start, &got, error));
+    *found = got < sizeof state->start ? BLOCK_CUT : BLOCK_DAMAGED;
+    if (*found == BLOCK_CUT || state->start.size > JK_LARGEST_BLOCK)
+        return JK_OK;
+    if (!JK_RESERVE(state->content, state->start.size / sizeof(uint64_t) + 1))
+        return jk_fail_memory(error);
+    JK_TRY(jk_input_read(state->input, state->content.items, state->start.size, &got, error));
+    JK_TRY(jk_input_read(state->input, &stored, sizeof stored, &got, error));
+    if (got < sizeof stored) {
+        *found = BLOCK_CUT;
+        return JK_OK;
+    }
+    uLong checksum = crc32(0, (const Bytef *)&state->start, sizeof state->start);
+    checksum = crc32(checksum, (const Bytef *)state->content.items, state->start.size);
+    if (checksum == stored && take_block(state))
+        *found = BLOCK_WHOLE;
+    return jk_trace_check(state->trace, error);
+}
+
+static jk_status read_signature(reader *state, jk_error **error)
+{
+    const char *name = jk_input_name(state->input);
+    struct {
+        char signature[JK_SIGNATURE_SIZE];
+        uint32_t version;
+    } start = {0};
+    JK_TRY(jk_input_read(state->input, &start, sizeof start, &state->offset, error));
+    if (!jk_is_recording(start.signature, state->offset))
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it is not a joulekit recording", name);
+    if (start.version > JK_RECORDING_VERSION)
+        return jk_fail(error, JK_ERROR_INPUT, "Install a newer joulekit.",
+                       "%s: it is a recording of version %u, and this joulekit reads up to %d",
+                       name, start.version, JK_RECORDING_VERSION);
+    return JK_OK;
+}
+
+static jk_status read_blocks(reader *state, jk_error **error)
+{
+    const char *name = jk_input_name(state->input);
+    block_state found = BLOCK_WHOLE;
+    JK_TRY(read_signature(state, error));
+    while (found == BLOCK_WHOLE && state->start.kind != JK_BLOCK_END) {
+        JK_TRY(read_block(state, &found, error));
+        if (found == BLOCK_WHOLE)
+            state->offset += sizeof state->start + state->start.size + sizeof(uint32_t);
+    }
+    const char *fault = found == BLOCK_CUT ? "cut off" : "damaged";
+    if (!state->has_head)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the recording is %s in its first block",
+                       name, fault);
+    if (found != BLOCK_WHOLE)
+        jk_trace_warn(state->trace, "%s: the recording is %s; only its first %zu bytes were used",
+                      name, fault, state->offset);
+    return JK_OK;
+}
+
+/* A span that was still open lasts as long as the samples do. Time 0 is the first run's start. */
+static void close_spans(jk_trace *trace)
+{
+    int64_t last_ns = 0;
+    jk_trace_extent(trace, &trace->zero_ns, &last_ns);
+    for (size_t i = trace->spans.count; i-- > 0;) {
+        jk_span *span = &trace->spans.items[i];
+        if (!span->finished && last_ns > span->start_ns)
+            span->end_ns = last_ns;
+        if (span->kind == JK_SPAN_RUN || i + 1 == trace->spans.count)
+            trace->zero_ns = span->start_ns;
+    }
+}
+
+jk_status jk_recording_read(jk_input *input, jk_trace *trace, jk_error **error)
+{
+    reader state = {.input = input, .trace = trace};
+    jk_status status = read_blocks(&state, error);
+    if (status == JK_OK)
+        close_spans(trace);
+    jk_pairing_finish(&state.pairing, trace);
+    free(state.content.items);
+    return status == JK_OK ? jk_trace_check(trace, error) : status;
+}

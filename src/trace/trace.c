@@ -1,0 +1,165 @@
+#include "trace/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+
+jk_trace *jk_trace_new(void)
+{
+    return calloc(1, sizeof(jk_trace));
+}
+
+void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
+{
+    while (trace->tracks.count > track_count)
+        free(trace->tracks.items[--trace->tracks.count].values.items);
+    while (trace->series.count > series_count) {
+        jk_series *series = &trace->series.items[--trace->series.count];
+        free(series->times_ns.items);
+        free(series->tracks.items);
+    }
+}
+
+void jk_trace_free(jk_trace *trace)
+{
+    if (!trace)
+        return;
+    jk_trace_truncate(trace, 0, 0);
+    free(trace->series.items);
+    free(trace->tracks.items);
+    free(trace->regions.items);
+    free(trace->work.items);
+    free(trace->spans.items);
+    free(trace->gaps.items);
+    free(trace->unavailable.items);
+    free(trace->metadata.items);
+    free(trace->warnings.items);
+    jk_names_free(&trace->names);
+    free(trace);
+}
+
+jk_status jk_trace_check(const jk_trace *trace, jk_error **error)
+{
+    return !trace || trace->failed || trace->names.failed ? jk_fail_memory(error) : JK_OK;
+}
+
+size_t jk_trace_add_series(jk_trace *trace)
+{
+    JK_TRACE_PUSH(trace, trace->series, (jk_series){0});
+    return trace->failed ? JK_NO_INDEX : trace->series.count - 1;
+}
+
+static const char *unused_id(jk_trace *trace, const char *wanted)
+{
+    const char *id = jk_names_keep(&trace->names, wanted);
+    for (int number = 2; jk_trace_find(trace, id) && !trace->names.failed; number++)
+        id = jk_names_format(&trace->names, "%.4096s#%d", wanted, number);
+    return id;
+}
+
+size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
+{
+    jk_track copy = {.channel = track->channel, .formula = track->formula, .twin = track->twin};
+    jk_channel *channel = &copy.channel;
+    copy.series = track->series;
+    channel->size = sizeof *channel;
+    channel->id = unused_id(trace, channel->id);
+    channel->label = channel->label ? channel->label : channel->id;
+    channel->device = channel->device ? channel->device : channel->id;
+    const char **texts[] = {&channel->label,         &channel->host,         &channel->device,
+                            &channel->parent,        &channel->response,     &copy.twin,
+                            &copy.formula.inputs[0], &copy.formula.inputs[1]};
+    for (size_t i = 0; i < JK_LENGTH(texts); i++)
+        *texts[i] = jk_names_keep(&trace->names, *texts[i]);
+
+    size_t index = trace->tracks.count;
+    JK_TRACE_PUSH(trace, trace->tracks, copy);
+    if (!trace->failed && copy.series != JK_NO_INDEX)
+        JK_TRACE_PUSH(trace, trace->series.items[copy.series].tracks, index);
+    return trace->failed ? JK_NO_INDEX : index;
+}
+
+void jk_trace_append(jk_trace *trace, size_t series, int64_t time_ns, const double *values)
+{
+    if (trace->failed)
+        return;
+    jk_series *rows = &trace->series.items[series];
+    JK_TRACE_PUSH(trace, rows->times_ns, time_ns);
+    for (size_t i = 0; i < rows->tracks.count; i++)
+        JK_TRACE_PUSH(trace, trace->tracks.items[rows->tracks.items[i]].values, values[i]);
+}
+
+const jk_track *jk_trace_find(const jk_trace *trace, const char *id)
+{
+    for (size_t i = 0; id && i < trace->tracks.count; i++)
+        if (strcmp(trace->tracks.items[i].channel.id, id) == 0)
+            return &trace->tracks.items[i];
+    return NULL;
+}
+
+bool jk_channel_is_energy(const jk_channel *channel)
+{
+    return channel->quantity == JK_QUANTITY_POWER || channel->quantity == JK_QUANTITY_ENERGY;
+}
+
+bool jk_trace_extent(const jk_trace *trace, int64_t *first_ns, int64_t *last_ns)
+{
+    bool found = false;
+    *first_ns = *last_ns = trace->zero_ns;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const jk_track *track = &trace->tracks.items[i];
+        if (!jk_channel_is_energy(&track->channel))
+            continue;
+        if (track->formula.kind != JK_FORMULA_NONE)
+            track = jk_trace_find(trace, track->formula.inputs[0]);
+        if (!track || track->values.count == 0)
+            continue;
+        const int64_t *times = trace->series.items[track->series].times_ns.items;
+        int64_t last = times[track->values.count - 1];
+        *first_ns = found && *first_ns < times[0] ? *first_ns : times[0];
+        *last_ns = found && *last_ns > last ? *last_ns : last;
+        found = true;
+    }
+    return found;
+}
+
+void jk_trace_set_metadata(jk_trace *trace, const char *key, const char *value)
+{
+    jk_fact fact = {jk_names_keep(&trace->names, key), jk_names_keep(&trace->names, value)};
+    for (size_t i = 0; i < trace->metadata.count; i++)
+        if (trace->metadata.items[i].key == fact.key) {
+            trace->metadata.items[i] = fact;
+            return;
+        }
+    JK_TRACE_PUSH(trace, trace->metadata, fact);
+}
+
+void jk_trace_add_unavailable(jk_trace *trace, jk_unavailable entry)
+{
+    entry.id = jk_names_keep(&trace->names, entry.id);
+    entry.reason = jk_names_keep(&trace->names, entry.reason);
+    entry.remedy = jk_names_keep(&trace->names, entry.remedy ? entry.remedy : "");
+    JK_TRACE_PUSH(trace, trace->unavailable, entry);
+}
+
+void jk_trace_warn(jk_trace *trace, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    jk_vformat(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *warning = jk_names_keep(&trace->names, text);
+    for (size_t i = 0; i < trace->warnings.count; i++)
+        if (trace->warnings.items[i] == warning)
+            return;
+    JK_TRACE_PUSH(trace, trace->warnings, warning);
+}
+
+bool jk_same_device(const jk_channel *a, const jk_channel *b)
+{
+    return jk_text_equal(a->device, b->device) && jk_text_equal(a->host, b->host);
+}

@@ -1,0 +1,156 @@
+/* The trace from the inside. Adding to it cannot fail where the caller would notice: without memory
+ * it remembers, and whoever builds it calls jk_trace_check once at the end. */
+#pragma once
+
+#include <joulekit/trace.h>
+
+#include "base/names.h"
+
+/* Channels that were read together, and so share their times. */
+typedef struct jk_series {
+    JK_ARRAY(int64_t) times_ns;
+    JK_ARRAY(size_t) tracks;
+    bool polled;       /* by our own sampler, as opposed to taken from a log */
+    int64_t period_ns; /* if polled; 0 when free-running */
+    uint64_t late_ticks;
+} jk_series;
+
+typedef enum jk_formula_kind {
+    JK_FORMULA_NONE,
+    JK_FORMULA_PRODUCT,  /* of two inputs of one series: volts x amps */
+    JK_FORMULA_LOAD_LINE /* idle_w + swing_w x an input's load */
+} jk_formula_kind;
+
+/* How analysis derives a channel that has no samples of its own. */
+typedef struct jk_formula {
+    jk_formula_kind kind;
+    const char *inputs[2]; /* channel ids */
+    double idle_w[3];      /* the best guess, the least and the most */
+    double swing_w[3];
+} jk_formula;
+
+/* A channel and its samples. */
+typedef struct jk_track {
+    jk_channel channel;
+    jk_formula formula;
+    const char *twin; /* the id of a counter that this one may merely repeat */
+    size_t series;    /* JK_NO_INDEX if it is derived, or could never be read */
+    JK_ARRAY(double) values;
+} jk_track;
+
+/* The ends of the ids of channels that watch for other people's work on a GPU. */
+#define JK_OTHER_PROCESSES "/other-processes"
+#define JK_OTHER_LOAD "/other-load"
+
+typedef struct jk_trace_region {
+    const char *name;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t process; /* both are 0 for a region from a shell script or a file */
+    uint32_t thread;
+    bool unfinished; /* `end_ns` is then JK_TIME_LIMIT_NS */
+    bool from_file;
+} jk_trace_region;
+
+typedef struct jk_trace_work {
+    const char *unit;
+    double amount;
+    int64_t time_ns;
+    size_t region; /* or JK_NO_INDEX */
+    bool of_run;   /* the user stated it for the whole run, so marks add nothing to it */
+} jk_trace_work;
+
+typedef enum jk_span_kind {
+    JK_SPAN_RUN,
+    JK_SPAN_WARMUP,
+    JK_SPAN_BASELINE
+} jk_span_kind;
+
+/* A stretch of a recording with a purpose. The lead-in and the tail lie outside every span. */
+typedef struct jk_span {
+    jk_span_kind kind;
+    int64_t start_ns;
+    int64_t end_ns;
+    bool finished;
+    int exit_status;      /* or -1 */
+    double command_cpu_s; /* or NaN */
+    double machine_cpu_s; /* or NaN */
+} jk_span;
+
+/* Time that a series did not see, whatever its samples suggest. */
+typedef struct jk_gap {
+    size_t series;
+    int64_t start_ns;
+    int64_t end_ns;
+    const char *cause;
+} jk_gap;
+
+typedef struct jk_unavailable {
+    const char *id;
+    const char *reason;
+    const char *remedy;
+    bool absent; /* there is no such device, as opposed to one that cannot be read */
+} jk_unavailable;
+
+typedef struct jk_fact {
+    const char *key;
+    const char *value;
+} jk_fact;
+
+/* What the calendar said at time 0 of the trace's clock. */
+typedef struct jk_calendar {
+    bool known;
+    bool utc;            /* otherwise local time, in a zone that was not given */
+    int64_t epoch_ns[2]; /* twice the same, unless day and month could be swapped */
+    int64_t cycle_ns;    /* as in jk_moment */
+} jk_calendar;
+
+struct jk_trace {
+    jk_names names;
+    JK_ARRAY(jk_series) series;
+    JK_ARRAY(jk_track) tracks;
+    JK_ARRAY(jk_trace_region) regions;
+    JK_ARRAY(jk_trace_work) work;
+    JK_ARRAY(jk_span) spans;
+    JK_ARRAY(jk_gap) gaps;
+    JK_ARRAY(jk_unavailable) unavailable;
+    JK_ARRAY(jk_fact) metadata;
+    JK_ARRAY(const char *) warnings;
+    jk_calendar calendar;
+    int64_t zero_ns;
+    uint64_t lost_marks;
+    bool failed;
+};
+
+#define JK_TRACE_PUSH(trace, list, ...) ((trace)->failed |= !JK_PUSH(list, __VA_ARGS__))
+
+JK_MUST_CHECK jk_status jk_trace_check(const jk_trace *trace, jk_error **error);
+
+/* Both return the new index, or JK_NO_INDEX without memory. The track's strings are copied, and an
+ * id that is taken gets a number. Its series must still be without samples. */
+size_t jk_trace_add_series(jk_trace *trace);
+size_t jk_trace_add_track(jk_trace *trace, const jk_track *track);
+
+/* Adds a row: a value for each track of the series. */
+void jk_trace_append(jk_trace *trace, size_t series, int64_t time_ns, const double *values);
+
+/* Removes the tracks and series that were added since there were that many. */
+void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count);
+
+/* NULL if there is none. */
+const jk_track *jk_trace_find(const jk_trace *trace, const char *id);
+
+/* Whether joules can be had from it. */
+bool jk_channel_is_energy(const jk_channel *channel);
+
+/* Whether they are views of the same watts. */
+bool jk_same_device(const jk_channel *a, const jk_channel *b);
+
+/* The times of the first and the last sample of any such channel. False if there is none. */
+bool jk_trace_extent(const jk_trace *trace, int64_t *first_ns, int64_t *last_ns);
+
+void jk_trace_set_metadata(jk_trace *trace, const char *key, const char *value);
+void jk_trace_add_unavailable(jk_trace *trace, jk_unavailable entry);
+
+/* The same warning is kept once. */
+__attribute__((format(printf, 2, 3))) void jk_trace_warn(jk_trace *trace, const char *format, ...);
