@@ -1,0 +1,68 @@
+/* One analysis in progress, and its steps in the order in which analyze.c takes them. */
+#pragma once
+
+#include "energy/response.h"
+#include "energy/result.h"
+
+/* A power or energy channel that is being analysed. Its index is the same in every summary. */
+typedef struct jk_source {
+    const jk_track *track;
+    const jk_channel *channel; /* the result's copy */
+    jk_curves *curves;
+    jk_response response;
+    bool response_given; /* by the user, and so exact */
+    jk_method method;
+    bool distrusted; /* another view of its device is more likely right */
+    bool duplicate;  /* it repeats another counter */
+    size_t part;     /* views of one part of the total have the same number; or JK_NO_INDEX */
+} jk_source;
+
+/* A run, as far as it is analysed. */
+typedef struct jk_window {
+    jk_interval time;
+    jk_interval whole;   /* before `from` and `to` narrowed it */
+    jk_interval clip;    /* regions are cut to this, which for a log has no ends */
+    const jk_span *span; /* NULL for a log */
+    bool in_mean;
+} jk_window;
+
+typedef struct jk_analysis {
+    const jk_trace *trace;
+    jk_analysis_options options;
+    jk_result *result;
+    jk_trace *notes; /* the result's: for warnings, and to remember that memory ran out */
+    JK_ARRAY(jk_source) sources;
+    size_t part_count;
+    JK_ARRAY(jk_window) windows;
+    jk_interval baseline; /* empty if there is none */
+} jk_analysis;
+
+/* sources.c: which channels, with what response, by what method. */
+JK_MUST_CHECK jk_status jk_choose_sources(jk_analysis *analysis, jk_error **error);
+/* By id, or by a label that is not ambiguous. */
+JK_MUST_CHECK jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *index,
+                                       jk_error **error);
+
+/* windows.c: which stretches of time. */
+JK_MUST_CHECK jk_status jk_choose_windows(jk_analysis *analysis, jk_error **error);
+
+/* sheet.c: the result's sheets, with all but the energies. False without memory. */
+bool jk_lay_out_sheets(jk_analysis *analysis);
+
+/* measure.c: a source's curves, and its energy in every sheet. False without memory. */
+bool jk_measure_source(jk_analysis *analysis, size_t index);
+
+/* views.c: frozen, repeated and disagreeing counters. */
+void jk_check_views(jk_analysis *analysis);
+
+/* parts.c: what the total is made of. */
+JK_MUST_CHECK jk_status jk_choose_parts(jk_analysis *analysis, jk_error **error);
+
+/* total.c. False without memory. */
+bool jk_add_totals(jk_analysis *analysis);
+
+/* repeats.c: the spread between runs. False without memory. */
+bool jk_add_spread(jk_analysis *analysis);
+
+/* conditions.c: temperatures and clocks; throttling, other work and late ticks. */
+void jk_add_conditions(jk_analysis *analysis);

@@ -1,0 +1,113 @@
+/* What else was going on: temperatures and clocks, throttling, other work, a sampler held up. */
+#include <math.h>
+#include <string.h>
+
+#include "base/statistics.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "energy/analysis.h"
+#include "trace/axis.h"
+
+/* A reading counts if it, or the step that leads to it, lies in a run. So the first reading after
+ * the end counts, which a short run may depend on. Counters give their rate. */
+static jk_condition observe(const jk_analysis *analysis, const jk_track *track)
+{
+    const jk_figures *runs = analysis->result->sheet.figures;
+    const int64_t *times_ns = analysis->trace->series.items[track->series].times_ns.items;
+    const double *values = track->values.items;
+    bool cumulative = track->channel.kind == JK_KIND_CUMULATIVE;
+    jk_moments seen = {0};
+    double rise = 0;
+    double rise_s = 0;
+    for (size_t i = cumulative, run = 0; i < track->values.count; i++) {
+        double time_s = jk_axis_seconds(analysis->trace, times_ns[i]);
+        double before_s = i ? jk_axis_seconds(analysis->trace, times_ns[i - 1]) : -INFINITY;
+        while (run < runs->interval_count && runs->intervals[run].end_s <= before_s)
+            run++;
+        if (run == runs->interval_count || time_s < runs->intervals[run].start_s)
+            continue;
+        if (!cumulative) {
+            jk_moments_add(&seen, values[i]);
+        } else if (values[i] >= values[i - 1]) {
+            rise += values[i] - values[i - 1];
+            rise_s += time_s - before_s;
+        }
+    }
+    if (cumulative)
+        return (jk_condition){.mean = rise_s > 0 ? rise / rise_s : NAN, .min = NAN, .max = NAN};
+    return (jk_condition){.mean = jk_moments_mean(&seen), .min = seen.min, .max = seen.max};
+}
+
+static bool id_ends(const jk_channel *channel, const char *ending)
+{
+    return jk_text_equal(strrchr(channel->id, '/'), ending);
+}
+
+static void warn_about(jk_trace *notes, const jk_condition *condition)
+{
+    const jk_channel *channel = condition->channel;
+    if (channel->quantity == JK_QUANTITY_THROTTLE && condition->mean > 0)
+        jk_trace_warn(notes, "%s throttled (%s), so it ran slower than it can", channel->device,
+                      channel->label);
+    if (id_ends(channel, JK_OTHER_PROCESSES) && condition->max > 0)
+        jk_trace_warn(notes, "%.0f other process(es) were using %s, and their energy is included",
+                      condition->max, channel->device);
+    if (id_ends(channel, JK_OTHER_LOAD) && condition->mean >= 0.05)
+        jk_trace_warn(notes, "other work kept %s %s busy, and its energy is included",
+                      channel->device, jk_show(condition->mean, JK_QUANTITY_LOAD).text);
+}
+
+static void warn_about_other_cpu_work(jk_analysis *analysis)
+{
+    const jk_figures *run = analysis->result->sheet.figures;
+    const jk_summary *summary = &run->summary;
+    double others_s = summary->machine_cpu_s - summary->command_cpu_s;
+    /* A tenth of a core and a tenth of the command's own time, beyond the ticks it is counted in.
+     */
+    double least_s = 0.05 + 0.1 * fmax(summary->duration_s, summary->command_cpu_s);
+    /* A simulated board follows the command alone. */
+    bool simulated = run->has_total && run->total.origin == JK_ORIGIN_SIMULATED;
+    if (others_s > least_s && !simulated)
+        jk_trace_warn(analysis->notes,
+                      "other work used %s of CPU time beside the command's %s; sensors see the "
+                      "whole device, so its energy is included",
+                      jk_show(others_s, JK_QUANTITY_TIME).text,
+                      jk_show(summary->command_cpu_s, JK_QUANTITY_TIME).text);
+}
+
+static void count_late_ticks(jk_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->trace->series.count; i++) {
+        const jk_series *series = &analysis->trace->series.items[i];
+        uint64_t ticks = series->late_ticks + series->times_ns.count;
+        analysis->result->late_ticks += series->late_ticks;
+        if (series->late_ticks > ticks / 20 && series->tracks.count)
+            jk_trace_warn(analysis->notes,
+                          "%s: %llu late tick(s) out of %llu: it cannot be read every %s",
+                          analysis->trace->tracks.items[series->tracks.items[0]].channel.id,
+                          (unsigned long long)series->late_ticks, (unsigned long long)ticks,
+                          jk_show(jk_seconds(series->period_ns), JK_QUANTITY_TIME).text);
+    }
+}
+
+void jk_add_conditions(jk_analysis *analysis)
+{
+    jk_trace *notes = analysis->notes;
+    for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
+        const jk_track *track = &analysis->trace->tracks.items[i];
+        if (jk_channel_is_energy(&track->channel) || track->values.count == 0)
+            continue;
+        jk_condition condition = observe(analysis, track);
+        if (isnan(condition.mean))
+            continue;
+        jk_track copy = {.channel = track->channel, .series = JK_NO_INDEX};
+        condition.size = sizeof condition;
+        condition.channel = jk_trace_channel(notes, jk_trace_add_track(notes, &copy));
+        if (!condition.channel)
+            return;
+        JK_TRACE_PUSH(notes, analysis->result->conditions, condition);
+        warn_about(notes, &condition);
+    }
+    warn_about_other_cpu_work(analysis);
+    count_late_ticks(analysis);
+}

@@ -1,0 +1,16 @@
+/* From samples to a curve of what the sensor said: no correction, but no gap papered over. */
+#pragma once
+
+#include "energy/curve.h"
+#include "energy/samples.h"
+
+/* No package or card draws this much. It tells a counter's wrap from its reset, and sets how often
+ * a counter must be read for no wrap to be missed. */
+#define JK_MOST_DEVICE_W 2000.0
+
+/* `update_s` is how often the sensor's value changes, or 0. False without memory. */
+bool jk_raw_curve(const jk_samples *samples, double update_s, jk_curve *curve, jk_faults *faults);
+
+/* The part of that for cumulative channels. The curve has its room already. */
+bool jk_counter_curve(const jk_samples *samples, double update_s, jk_curve *curve,
+                      jk_faults *faults);

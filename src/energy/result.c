@@ -1,0 +1,129 @@
+#include "energy/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+jk_energy jk_energy_unknown(void)
+{
+    return (jk_energy){.size = sizeof(jk_energy),
+                       .status = JK_ENERGY_MISSING,
+                       .energy_j = NAN,
+                       .raw_energy_j = NAN,
+                       .mean_w = NAN,
+                       .peak_w = NAN,
+                       .low_j = NAN,
+                       .high_j = NAN,
+                       .tolerance_pct = NAN,
+                       .attributed_j = NAN,
+                       .idle_w = NAN,
+                       .above_idle_j = NAN,
+                       .stdev_j = NAN,
+                       .min_j = NAN,
+                       .max_j = NAN};
+}
+
+void jk_sheet_free(jk_sheet *sheet)
+{
+    free(sheet->figures);
+    free(sheet->energies);
+    free(sheet->work);
+    free(sheet->intervals);
+    free(sheet->edges.items);
+    free(sheet->leaves.items);
+    *sheet = (jk_sheet){0};
+}
+
+jk_sheet *jk_result_sheet(jk_result *result, size_t index)
+{
+    if (index == 0)
+        return &result->sheet;
+    return index <= result->runs.count ? &result->runs.items[index - 1] : NULL;
+}
+
+void jk_result_free(jk_result *result)
+{
+    if (!result)
+        return;
+    for (size_t i = 0; result->curves && i < result->channel_count; i++) {
+        jk_curve_free(&result->curves[i].raw);
+        jk_curve_free(&result->curves[i].corrected);
+    }
+    for (size_t i = 0; jk_result_sheet(result, i); i++)
+        jk_sheet_free(jk_result_sheet(result, i));
+    free(result->runs.items);
+    free(result->conditions.items);
+    free(result->curves);
+    jk_trace_free(result->about);
+    free(result);
+}
+
+const jk_summary *jk_result_summary(const jk_result *result)
+{
+    return result ? &result->sheet.figures->summary : NULL;
+}
+
+const jk_summary *jk_result_run(const jk_result *result, size_t index)
+{
+    if (!result || result->runs.count == 0)
+        return index == 0 ? jk_result_summary(result) : NULL;
+    return index < result->runs.count ? &result->runs.items[index].figures->summary : NULL;
+}
+
+const jk_condition *jk_result_condition(const jk_result *result, size_t index)
+{
+    return result && index < result->conditions.count ? &result->conditions.items[index] : NULL;
+}
+
+const char *jk_result_warning(const jk_result *result, size_t index)
+{
+    bool exists = result && index < result->about->warnings.count;
+    return exists ? result->about->warnings.items[index] : NULL;
+}
+
+size_t jk_result_curve(const jk_result *result, size_t index, const double **times_s,
+                       const double **power_w)
+{
+    static const jk_curve none;
+    bool exists = result && index < result->channel_count;
+    const jk_curve *curve = exists ? jk_best_curve(&result->curves[index]) : &none;
+    if (times_s)
+        *times_s = curve->time_s;
+    if (power_w)
+        *power_w = curve->power_w;
+    return curve->count;
+}
+
+const jk_energy *jk_summary_total(const jk_summary *summary)
+{
+    const jk_figures *figures = jk_figures_of(summary);
+    return figures && figures->has_total ? &figures->total : NULL;
+}
+
+const jk_energy *jk_summary_channel(const jk_summary *summary, size_t index)
+{
+    const jk_figures *figures = jk_figures_of(summary);
+    return figures && index < figures->channel_count ? &figures->channels[index] : NULL;
+}
+
+const jk_work_done *jk_summary_work(const jk_summary *summary, size_t index)
+{
+    const jk_figures *figures = jk_figures_of(summary);
+    return figures && index < figures->work_count ? &figures->work[index] : NULL;
+}
+
+const jk_summary *jk_summary_region(const jk_summary *summary, size_t index)
+{
+    const jk_figures *figures = jk_figures_of(summary);
+    return figures && index < figures->region_count ? &figures[1 + index].summary : NULL;
+}
+
+const jk_summary *jk_summary_find_region(const jk_summary *summary, const char *name)
+{
+    const jk_summary *region = NULL;
+    for (size_t i = 0; (region = jk_summary_region(summary, i)); i++)
+        if (jk_text_equal(region->name, name))
+            break;
+    return region;
+}

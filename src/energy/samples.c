@@ -1,0 +1,80 @@
+#include "energy/samples.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/statistics.h"
+
+static void take_track(jk_samples *samples, const jk_track *track)
+{
+    if (!track || track->values.count == 0)
+        return;
+    const jk_series *series = &samples->trace->series.items[track->series];
+    samples->series = track->series;
+    samples->count = track->values.count;
+    samples->times_ns = series->times_ns.items;
+    samples->values = track->values.items;
+    samples->kind = track->channel.kind;
+    samples->polled = series->polled;
+    samples->step_s = jk_median_step_s(samples->times_ns, samples->count);
+}
+
+static void multiply(jk_samples *samples, const jk_track *other)
+{
+    if (!other || other->series != samples->series)
+        samples->count = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        samples->derived[i] = samples->values[i] * other->values.items[i];
+}
+
+/* The input counts seconds of full load, so the line through it counts joules. */
+static void follow_load(jk_samples *samples, const jk_formula *formula)
+{
+    for (size_t i = 0; i < samples->count; i++)
+        samples->derived[i] =
+            formula->idle_w[0] * jk_seconds(samples->times_ns[i] - samples->times_ns[0]) +
+            formula->swing_w[0] * samples->values[i];
+}
+
+bool jk_samples_open(jk_samples *samples, const jk_trace *trace, const jk_track *track)
+{
+    const jk_formula *formula = &track->formula;
+    *samples = (jk_samples){.trace = trace, .channel = &track->channel, .series = JK_NO_INDEX};
+    bool derived = formula->kind != JK_FORMULA_NONE;
+    take_track(samples, derived ? jk_trace_find(trace, formula->inputs[0]) : track);
+    if (!derived || samples->count == 0)
+        return true;
+    samples->derived = calloc(samples->count, sizeof *samples->derived);
+    if (!samples->derived)
+        return false;
+    if (formula->kind == JK_FORMULA_PRODUCT)
+        multiply(samples, jk_trace_find(trace, formula->inputs[1]));
+    else
+        follow_load(samples, formula);
+    samples->values = samples->derived;
+    return true;
+}
+
+void jk_samples_close(jk_samples *samples)
+{
+    free(samples->derived);
+    *samples = (jk_samples){0};
+}
+
+const char *jk_samples_gap(const jk_samples *samples, size_t before, size_t after)
+{
+    for (size_t i = 0; i < samples->trace->gaps.count; i++) {
+        const jk_gap *gap = &samples->trace->gaps.items[i];
+        if (gap->series == samples->series && gap->start_ns < samples->times_ns[after] &&
+            gap->end_ns > samples->times_ns[before])
+            return gap->cause;
+    }
+    return NULL;
+}
+
+bool jk_faults_note_gap(jk_faults *faults, const char *cause)
+{
+    if (cause && faults->gaps++ == 0)
+        faults->cause = cause;
+    return cause != NULL;
+}

@@ -1,0 +1,195 @@
+/* Lays out the sheets: which regions a run has, and what time each covers. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "energy/work.h"
+#include "trace/axis.h"
+
+typedef struct layout {
+    jk_analysis *analysis;
+    jk_region_order order;
+    jk_work_index work;
+    jk_occurrences occurrences;
+} layout;
+
+/* Numbers the figures, and returns how many there are; 0 without memory. */
+static size_t number_figures(jk_occurrences *occurrences, bool each)
+{
+    jk_map by_name = {0};
+    size_t count = 1;
+    for (size_t i = 0; count && i < occurrences->count; i++) {
+        uint64_t name = (uintptr_t)occurrences->items[i].region->name;
+        size_t figures = each ? JK_NO_INDEX : jk_map_get(&by_name, name);
+        if (figures == JK_NO_INDEX)
+            figures = count++;
+        occurrences->items[i].figures = figures;
+        if (!each && !jk_map_set(&by_name, name, figures))
+            count = 0;
+    }
+    jk_map_free(&by_name);
+    return count;
+}
+
+static bool allocate(jk_sheet *sheet, size_t channels, size_t intervals)
+{
+    sheet->figures = calloc(sheet->count, sizeof *sheet->figures);
+    sheet->energies = calloc(sheet->count * channels, sizeof *sheet->energies);
+    sheet->intervals = calloc(intervals, sizeof *sheet->intervals);
+    if (!sheet->figures || !sheet->energies || !sheet->intervals)
+        return false;
+    for (size_t i = 0; i < sheet->count; i++)
+        sheet->figures[i] = (jk_figures){.summary = {.size = sizeof(jk_summary),
+                                                     .start_s = NAN,
+                                                     .exit_status = -1,
+                                                     .command_cpu_s = NAN,
+                                                     .machine_cpu_s = NAN},
+                                         .channels = sheet->energies + i * channels,
+                                         .channel_count = channels};
+    sheet->figures->region_count = sheet->count - 1;
+    return true;
+}
+
+/* Intervals come in the order of their starts, so only the last can overlap a new one. */
+static void cover(jk_sheet *sheet, jk_figures *figures, jk_interval time)
+{
+    jk_interval *own = sheet->intervals + (figures->intervals - sheet->intervals);
+    jk_interval *last = figures->interval_count ? &own[figures->interval_count - 1] : NULL;
+    if (last && time.start_s <= last->end_s)
+        last->end_s = fmax(last->end_s, time.end_s);
+    else
+        own[figures->interval_count++] = time;
+}
+
+static void describe_runs(jk_sheet *sheet, const jk_window *windows, size_t count)
+{
+    jk_summary *summary = &sheet->figures->summary;
+    sheet->figures->intervals = sheet->intervals;
+    summary->count = sheet->runs;
+    summary->start_s = count == 1 ? windows->time.start_s : NAN;
+    summary->command_cpu_s = summary->machine_cpu_s = 0;
+    for (const jk_window *run = windows; run < windows + count; run++) {
+        bool whole = run->time.start_s == run->whole.start_s && run->time.end_s == run->whole.end_s;
+        cover(sheet, sheet->figures, run->time);
+        summary->exit_status = run->span ? run->span->exit_status : -1;
+        summary->command_cpu_s += run->span && whole ? run->span->command_cpu_s / sheet->runs : NAN;
+        summary->machine_cpu_s += run->span && whole ? run->span->machine_cpu_s / sheet->runs : NAN;
+    }
+}
+
+static void describe_regions(layout *state, jk_sheet *sheet, jk_interval *room)
+{
+    const jk_occurrences *all = &state->occurrences;
+    for (size_t i = 0; i < all->count; i++)
+        sheet->figures[all->items[i].figures].summary.count++;
+    for (size_t i = 1; i < sheet->count; i++) {
+        sheet->figures[i].intervals = room;
+        room += (size_t)sheet->figures[i].summary.count;
+        sheet->figures[i].summary.count /= sheet->runs;
+    }
+    for (const jk_occurrence *one = all->items; one && one < all->items + all->count; one++) {
+        jk_figures *figures = &sheet->figures[one->figures];
+        if (!figures->summary.name)
+            figures->summary.name =
+                jk_names_keep(&state->analysis->notes->names, one->region->name);
+        if (state->analysis->options.each)
+            figures->summary.start_s = one->time.start_s;
+        figures->summary.unfinished += one->region->unfinished / sheet->runs;
+        cover(sheet, figures, one->time);
+    }
+}
+
+static bool lay_out(layout *state, jk_sheet *sheet, const jk_window *windows, size_t count)
+{
+    jk_analysis *analysis = state->analysis;
+    jk_occurrences *all = &state->occurrences;
+    all->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!jk_occurrences_add(all, &state->order, &windows[i]))
+            return false;
+    /* Occurrences of different runs cannot be matched up, so each stays with its own run. */
+    sheet->runs = (double)count;
+    sheet->count = number_figures(all, analysis->options.each && count == 1);
+    if (!sheet->count || !allocate(sheet, analysis->sources.count, count + all->count))
+        return false;
+    describe_runs(sheet, windows, count);
+    describe_regions(state, sheet, sheet->intervals + count);
+    for (jk_figures *figures = sheet->figures; figures < sheet->figures + sheet->count; figures++) {
+        for (size_t i = 0; i < figures->interval_count; i++)
+            figures->summary.duration_s +=
+                figures->intervals[i].end_s - figures->intervals[i].start_s;
+        figures->summary.duration_s /= sheet->runs;
+        if (count > 1)
+            figures->summary.start_s = NAN;
+    }
+    return jk_find_leaves(sheet, all) &&
+           jk_add_work(analysis, &state->work, sheet, all, windows, count);
+}
+
+static bool lay_out_mean(layout *state)
+{
+    jk_analysis *analysis = state->analysis;
+    jk_window *counted = calloc(analysis->windows.count, sizeof *counted);
+    size_t count = 0;
+    for (size_t i = 0; counted && i < analysis->windows.count; i++)
+        if (analysis->windows.items[i].in_mean)
+            counted[count++] = analysis->windows.items[i];
+    bool allocated = count && lay_out(state, &analysis->result->sheet, counted, count);
+    const jk_span *last = analysis->windows.items[analysis->windows.count - 1].span;
+    if (allocated && last)
+        analysis->result->sheet.figures->summary.exit_status = last->exit_status;
+    free(counted);
+    return allocated;
+}
+
+/* Names the first region of each kind, and counts the rest. */
+static void warn_about(jk_trace *notes, const char *first, size_t count, const char *fault)
+{
+    if (count == 1)
+        jk_trace_warn(notes, "region '%s' %s", first, fault);
+    else if (count > 1)
+        jk_trace_warn(notes, "region '%s' %s (%zu regions in all)", first, fault, count);
+}
+
+static void warn_about_regions(jk_analysis *analysis)
+{
+    const jk_trace *trace = analysis->trace;
+    double start_s = analysis->windows.items[0].whole.start_s;
+    double end_s = analysis->windows.items[analysis->windows.count - 1].whole.end_s;
+    const char *first[2] = {NULL, NULL};
+    size_t count[2] = {0, 0};
+    for (size_t i = 0; i < trace->regions.count; i++) {
+        const jk_trace_region *region = &trace->regions.items[i];
+        bool outside = region->from_file && (jk_axis_seconds(trace, region->start_ns) < start_s ||
+                                             jk_axis_seconds(trace, region->end_ns) > end_s);
+        if (outside && count[0]++ == 0)
+            first[0] = region->name;
+    }
+    const jk_sheet *sheet = &analysis->result->sheet;
+    for (size_t i = 1; i < sheet->count; i++)
+        if (sheet->figures[i].summary.unfinished > 0 && count[1]++ == 0)
+            first[1] = sheet->figures[i].summary.name;
+    warn_about(analysis->notes, first[0], count[0], "lies outside the measured time, or partly so");
+    warn_about(analysis->notes, first[1], count[1], "is unfinished, and counts to the run's end");
+    if (trace->lost_marks)
+        jk_trace_warn(analysis->notes,
+                      "%llu marks were lost, because the marker ring was full or their writer was "
+                      "killed, so regions are incomplete; mark less often",
+                      (unsigned long long)trace->lost_marks);
+}
+
+bool jk_lay_out_sheets(jk_analysis *analysis)
+{
+    layout state = {.analysis = analysis};
+    jk_result *result = analysis->result;
+    bool allocated = jk_region_order_make(&state.order, analysis->trace) &&
+                     jk_work_index_make(&state.work, analysis) && lay_out_mean(&state);
+    for (size_t i = 0; allocated && analysis->windows.count > 1 && i < analysis->windows.count; i++)
+        allocated = JK_PUSH(result->runs, (jk_sheet){0}) &&
+                    lay_out(&state, &result->runs.items[i], &analysis->windows.items[i], 1);
+    if (allocated)
+        warn_about_regions(analysis);
+    free(state.order.entries);
+    free(state.occurrences.items);
+    jk_work_index_free(&state.work);
+    return allocated;
+}

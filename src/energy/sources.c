@@ -1,0 +1,150 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "energy/analysis.h"
+
+static bool has_label(const jk_channel *channel, const char *name)
+{
+    const char *last_part = strrchr(channel->id, '/');
+    return jk_text_is(channel->label, name) || (last_part && jk_text_is(last_part + 1, name));
+}
+
+jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *index,
+                         jk_error **error)
+{
+    char all[900] = "";
+    char matching[900] = "";
+    size_t matches = 0;
+    for (size_t i = 0; i < analysis->sources.count; i++) {
+        const jk_channel *channel = &analysis->sources.items[i].track->channel;
+        jk_text_append(all, sizeof all, ", ", channel->id);
+        if (strcmp(channel->id, name) == 0) {
+            *index = i;
+            return JK_OK;
+        }
+        if (has_label(channel, name)) {
+            jk_text_append(matching, sizeof matching, ", ", channel->id);
+            *index = i;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return JK_OK;
+    char remedy[1024];
+    jk_format(remedy, sizeof remedy, "Name one of: %s.", matches ? matching : all);
+    return jk_fail(error, JK_ERROR_INPUT, remedy, "%s channel is called '%s'",
+                   matches ? "more than one" : "no", name);
+}
+
+static jk_status list_sources(jk_analysis *analysis, jk_error **error)
+{
+    for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
+        jk_source source = {.track = &analysis->trace->tracks.items[i], .part = JK_NO_INDEX};
+        const jk_channel *channel = &source.track->channel;
+        if (!jk_channel_is_energy(channel))
+            continue;
+        if (channel->response)
+            JK_TRY(jk_response_parse(channel->response, &source.response, error));
+        if (!JK_PUSH(analysis->sources, source))
+            return jk_fail_memory(error);
+    }
+    if (analysis->sources.count == 0)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "the trace has no power or energy channel");
+    return JK_OK;
+}
+
+static jk_status apply_response(jk_analysis *analysis, const char *option, jk_error **error)
+{
+    const char *equals = strrchr(option, '=');
+    size_t only = JK_NO_INDEX;
+    jk_response response;
+    JK_TRY(jk_response_parse(equals ? equals + 1 : option, &response, error));
+    if (equals) {
+        char name[1024];
+        jk_format(name, sizeof name, "%.*s", (int)(equals - option), option);
+        JK_TRY(jk_find_source(analysis, name, &only, error));
+    }
+    for (size_t i = 0; i < analysis->sources.count; i++) {
+        jk_source *source = &analysis->sources.items[i];
+        /* A simulator's truth and an estimate come from no sensor, so nothing makes them lag. */
+        bool sensed = source->track->channel.origin == JK_ORIGIN_MEASURED ||
+                      source->response.kind != JK_RESPONSE_NONE;
+        if (equals ? i == only : sensed) {
+            source->response = response;
+            source->response_given = true;
+        }
+    }
+    return JK_OK;
+}
+
+/* A response for one channel wins over one for all, in whichever order they were given. */
+static jk_status apply_responses(jk_analysis *analysis, jk_error **error)
+{
+    for (int named = 0; named < 2; named++)
+        for (const char *const *option = analysis->options.responses; option && *option; option++)
+            if ((strchr(*option, '=') != NULL) == named)
+                JK_TRY(apply_response(analysis, *option, error));
+    return JK_OK;
+}
+
+static jk_status keep_named_channels(jk_analysis *analysis, jk_error **error)
+{
+    const char *const *names = analysis->options.channels;
+    if (!names || !*names)
+        return JK_OK;
+    bool *named = calloc(analysis->sources.count, sizeof *named);
+    jk_status status = named ? JK_OK : jk_fail_memory(error);
+    for (size_t index = 0; *names && status == JK_OK; names++) {
+        status = jk_find_source(analysis, *names, &index, error);
+        named[index] = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; status == JK_OK && i < analysis->sources.count; i++)
+        if (named[i])
+            analysis->sources.items[kept++] = analysis->sources.items[i];
+    analysis->sources.count = kept;
+    free(named);
+    return status;
+}
+
+static jk_method method_for(jk_method wanted, jk_response response)
+{
+    if (response.kind == JK_RESPONSE_NONE)
+        return JK_METHOD_RAW;
+    return wanted == JK_METHOD_AUTO ? JK_METHOD_DERIVATIVE : wanted;
+}
+
+static jk_status describe_sources(jk_analysis *analysis, jk_error **error)
+{
+    jk_result *result = analysis->result;
+    result->curves = calloc(analysis->sources.count + 1, sizeof *result->curves);
+    if (!result->curves)
+        return jk_fail_memory(error);
+    result->channel_count = analysis->sources.count;
+    for (size_t i = 0; i < analysis->sources.count; i++) {
+        jk_source *source = &analysis->sources.items[i];
+        jk_track copy = {.channel = source->track->channel, .series = JK_NO_INDEX};
+        jk_response_text response = jk_response_format(source->response);
+        if (source->response_given) {
+            copy.channel.response = response.text;
+            copy.channel.response_stdev_s = copy.channel.delay_stdev_s = 0;
+        }
+        source->channel = jk_trace_channel(result->about, jk_trace_add_track(result->about, &copy));
+        source->curves = &result->curves[i];
+        source->method = method_for(analysis->options.method, source->response);
+    }
+    return jk_trace_check(result->about, error);
+}
+
+jk_status jk_choose_sources(jk_analysis *analysis, jk_error **error)
+{
+    if ((unsigned)analysis->options.method > JK_METHOD_DERIVATIVE)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "there is no method number %u",
+                       (unsigned)analysis->options.method);
+    JK_TRY(list_sources(analysis, error));
+    JK_TRY(apply_responses(analysis, error));
+    JK_TRY(keep_named_channels(analysis, error));
+    return describe_sources(analysis, error);
+}

@@ -1,0 +1,143 @@
+/* Adds the parts up, for every run and region. */
+#include <math.h>
+
+#include "energy/analysis.h"
+
+/* How badly a view serves: the lowest counts. */
+static double demerit(const jk_source *view, const jk_energy *energy)
+{
+    if (energy->status == JK_ENERGY_MISSING)
+        return 4;
+    if (view->distrusted)
+        return 3;
+    /* A counter misses nothing between readings; after that, the quicker the better. */
+    double lag_s = view->response.constant_s + view->response.update_s;
+    double slowness = view->channel->response ? 0.1 + lag_s / (2 * lag_s + 1) : 0.7;
+    return (energy->status == JK_ENERGY_PARTIAL) +
+           (view->channel->kind == JK_KIND_CUMULATIVE ? 0 : slowness);
+}
+
+static jk_energy *best_view(const jk_analysis *analysis, jk_figures *figures, size_t part)
+{
+    jk_energy *best = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < analysis->sources.count; i++) {
+        const jk_source *view = &analysis->sources.items[i];
+        if (view->part == part && demerit(view, &figures->channels[i]) < least) {
+            best = &figures->channels[i];
+            least = demerit(view, best);
+        }
+    }
+    return best;
+}
+
+static unsigned roles_lacking(unsigned covers)
+{
+    const unsigned whole = JK_ROLE_BIT(JK_ROLE_MODULE) | JK_ROLE_BIT(JK_ROLE_SYSTEM);
+    const unsigned usual =
+        JK_ROLE_BIT(JK_ROLE_CPU) | JK_ROLE_BIT(JK_ROLE_GPU) | JK_ROLE_BIT(JK_ROLE_DRAM);
+    /* Of a column that could be anything, nobody can say what it leaves out. */
+    return covers & whole || covers == JK_ROLE_BIT(JK_ROLE_OTHER) ? 0 : usual & ~covers;
+}
+
+static void add_numbers(jk_energy *total, const jk_energy *part)
+{
+    /* Bounds are added as they are, since the parts' errors may well go the same way. */
+    bool bounded = !isnan(part->low_j);
+    if (bounded && isnan(total->low_j))
+        total->low_j = total->high_j = total->energy_j;
+    total->low_j += bounded ? part->low_j : part->energy_j;
+    total->high_j += bounded ? part->high_j : part->energy_j;
+    total->energy_j += part->energy_j;
+    total->raw_energy_j += part->raw_energy_j;
+    total->mean_w += part->mean_w;
+    total->attributed_j += part->attributed_j;
+    total->idle_w += part->idle_w;
+    total->above_idle_j += part->above_idle_j;
+    total->tolerance_pct = isnan(part->tolerance_pct) || isnan(total->tolerance_pct)
+                               ? NAN
+                               : fmax(total->tolerance_pct, part->tolerance_pct);
+}
+
+static void add_part(jk_energy *total, const jk_energy *part)
+{
+    if (total->status == JK_ENERGY_MISSING) {
+        *total = *part;
+        total->channel = NULL;
+        return;
+    }
+    add_numbers(total, part);
+    total->covers |= part->covers;
+    total->status = part->status > total->status ? part->status : total->status;
+    total->method = part->method == total->method ? part->method : JK_METHOD_AUTO;
+}
+
+static void add_total(const jk_analysis *analysis, jk_figures *figures, const jk_curve *sum)
+{
+    jk_energy total = jk_energy_unknown();
+    jk_origin origin = JK_ORIGIN_MEASURED;
+    bool shared = false;
+    bool incomplete = false;
+    for (size_t part = 0; part < analysis->part_count; part++) {
+        jk_energy *view = best_view(analysis, figures, part);
+        view->in_total = true;
+        origin = view->origin > origin ? view->origin : origin;
+        shared |= view->shared;
+        incomplete |= view->status == JK_ENERGY_MISSING;
+        if (view->status != JK_ENERGY_MISSING)
+            add_part(&total, view);
+    }
+    if (incomplete && total.status == JK_ENERGY_OK)
+        total.status = JK_ENERGY_PARTIAL;
+    /* The parts need not peak at the same moment. */
+    if (sum->count && total.status != JK_ENERGY_MISSING)
+        total.peak_w = fmax(
+            total.mean_w, jk_curve_tally(sum, figures->intervals, figures->interval_count).peak_w);
+    total.origin = origin;
+    total.shared = shared;
+    total.in_total = true;
+    total.lacks = roles_lacking(total.covers);
+    figures->total = total;
+    figures->has_total = true;
+}
+
+static const jk_curve *curve_of_part(const jk_analysis *analysis, size_t part)
+{
+    jk_figures *run = analysis->result->sheet.figures;
+    return jk_best_curve(&analysis->result->curves[best_view(analysis, run, part) - run->channels]);
+}
+
+/* The parts' power added up, at the times of the part with the most points. */
+static bool sum_curves(const jk_analysis *analysis, jk_curve *sum)
+{
+    const jk_curve *densest = curve_of_part(analysis, 0);
+    for (size_t part = 1; part < analysis->part_count; part++)
+        if (curve_of_part(analysis, part)->count > densest->count)
+            densest = curve_of_part(analysis, part);
+    sum->stepped = densest->stepped;
+    if (!jk_curve_reserve(sum, densest->count))
+        return false;
+    for (size_t i = 0; i < densest->count; i++)
+        jk_curve_add(sum, densest->time_s[i], 0, false);
+    for (size_t part = 0; part < analysis->part_count; part++) {
+        const jk_curve *curve = curve_of_part(analysis, part);
+        for (size_t i = 0; i < sum->count; i++)
+            sum->power_w[i] += fmax(0, jk_curve_power_at(curve, sum->time_s[i]));
+    }
+    jk_curve_finish(sum);
+    return true;
+}
+
+bool jk_add_totals(jk_analysis *analysis)
+{
+    if (analysis->part_count == 0)
+        return true;
+    jk_curve sum = {0};
+    bool allocated = analysis->part_count == 1 || sum_curves(analysis, &sum);
+    jk_sheet *sheet = NULL;
+    for (size_t s = 0; allocated && (sheet = jk_result_sheet(analysis->result, s)); s++)
+        for (size_t i = 0; i < sheet->count; i++)
+            add_total(analysis, &sheet->figures[i], &sum);
+    jk_curve_free(&sum);
+    return allocated;
+}
