@@ -1,0 +1,320 @@
+#include "formats/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/moment.h"
+
+#define TIME_WORDS \
+    "time times timestamp timestamps stamp t ts elapsed datetime date zeit tiempo temps"
+#define POWER_WORDS "power pwr watt watts wattage leistung potencia puissance"
+#define LIMIT_WORDS "limit cap tdp tgp budget max min maximum minimum default target"
+/* A column with no unit is taken as watts, unless it is plainly something else. */
+#define OTHER_WORDS                                                                             \
+    "temp temperature util utilization utilisation usage load clock clocks clk freq frequency " \
+    "fan "                                                                                      \
+    "mem memory index idx id no nr number n row sample step iter iteration epoch run count "    \
+    "unnamed "                                                                                  \
+    "voltage volt current energy delta duration interval period pstate state speed percent "    \
+    "factor "                                                                                   \
+    "loss accuracy pid rank " TIME_WORDS " " LIMIT_WORDS
+
+bool jk_is_power_draw(const jk_heading *heading)
+{
+    const char *words = heading->words;
+    return strcmp(words, "power draw") == 0 || strcmp(words, "power draw instant") == 0 ||
+           strcmp(words, "power draw average") == 0;
+}
+
+static bool has_unit(const jk_heading *heading, jk_quantity quantity)
+{
+    return heading->unit && heading->unit->quantity == quantity;
+}
+
+static bool has_no_unit(const jk_heading *heading)
+{
+    return !heading->unit && !heading->foreign_unit;
+}
+
+static bool names_power(const jk_heading *heading)
+{
+    return has_no_unit(heading) && jk_heading_mentions(heading, POWER_WORDS) &&
+           !jk_heading_mentions(heading, "factor state mode percent supply brake management");
+}
+
+static bool is_throttle(const jk_heading *heading)
+{
+    const char *words = heading->words;
+    return jk_text_starts(words, "clocks") && strstr(words, " reasons ") &&
+           !strstr(words, "counters") &&
+           (jk_heading_mentions(heading, "slowdown cap") || strstr(words, "reasons active"));
+}
+
+static jk_column meaning_of(const jk_heading *heading)
+{
+    if (is_throttle(heading))
+        return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_THROTTLE};
+    bool power = has_unit(heading, JK_QUANTITY_POWER) || names_power(heading);
+    if (power && jk_heading_mentions(heading, LIMIT_WORDS))
+        return (jk_column){.use = jk_heading_mentions(heading, "limit cap") ? JK_COLUMN_LIMIT
+                                                                            : JK_COLUMN_UNUSED};
+    if (power)
+        return (jk_column){JK_COLUMN_READING, JK_QUANTITY_POWER, .assumed_unit = !heading->unit};
+    if (has_no_unit(heading) && jk_heading_mentions(heading, "temp temperature") &&
+        !jk_heading_mentions(heading, "tlimit"))
+        return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_TEMPERATURE};
+    if (!heading->unit || has_unit(heading, JK_QUANTITY_TIME) ||
+        jk_heading_mentions(heading, LIMIT_WORDS))
+        return (jk_column){0};
+    return (jk_column){.use = JK_COLUMN_READING, .quantity = heading->unit->quantity};
+}
+
+/* An override is ROLE=NAME or ROLE=NAME:UNIT. */
+typedef struct override {
+    char role[32];
+    char name[JK_HEADING_SIZE];
+    const jk_unit *unit;
+} override;
+
+static override parse_override(const char *text)
+{
+    override parsed = {0};
+    size_t length = strcspn(text, "=");
+    jk_format(parsed.role, sizeof parsed.role, "%.*s", (int)length, text);
+    jk_format(parsed.name, sizeof parsed.name, "%s", text + length + (text[length] == '='));
+    char *colon = strrchr(parsed.name, ':');
+    parsed.unit = colon ? jk_unit_find(colon + 1) : NULL;
+    if (parsed.unit)
+        *colon = '\0';
+    return parsed;
+}
+
+unsigned jk_columns_uses(const jk_heading *heading, const void *options)
+{
+    const char *const *named = ((const jk_read_options *)options)->columns;
+    for (unsigned i = 0; named && named[i]; i++)
+        if (jk_heading_is(heading, parse_override(named[i]).name))
+            return 4U << i % 16;
+    jk_column column = meaning_of(heading);
+    if (column.use == JK_COLUMN_READING && column.quantity <= JK_QUANTITY_CURRENT)
+        return 1;
+    return has_unit(heading, JK_QUANTITY_TIME) || jk_heading_mentions(heading, TIME_WORDS) ? 2 : 0;
+}
+
+static jk_status apply_override(jk_columns *columns, jk_table *table, const char *text,
+                                jk_error **error)
+{
+    static const struct {
+        const char *role;
+        jk_quantity quantity;
+    } roles[] = {{"time", JK_QUANTITY_TIME},
+                 {"power", JK_QUANTITY_POWER},
+                 {"energy", JK_QUANTITY_ENERGY},
+                 {"voltage", JK_QUANTITY_VOLTAGE},
+                 {"current", JK_QUANTITY_CURRENT},
+                 {"temperature", JK_QUANTITY_TEMPERATURE},
+                 {"frequency memory-frequency", JK_QUANTITY_FREQUENCY}};
+    override given = parse_override(text);
+    size_t role = 0;
+    while (role < JK_LENGTH(roles) && !jk_text_is_one_of(given.role, roles[role].role))
+        role++;
+    if (role == JK_LENGTH(roles) || (given.unit && given.unit->quantity != roles[role].quantity))
+        return jk_fail(
+            error, JK_ERROR_ARGUMENT,
+            "A log's roles are time, power, energy, voltage, current, frequency and temperature.",
+            "'%s' is not ROLE=NAME, or ROLE=NAME:UNIT with a unit that suits it", text);
+    char known[1024];
+    size_t index = jk_table_find(table, given.name);
+    if (index == JK_NO_INDEX)
+        return jk_fail(error, JK_ERROR_INPUT, NULL,
+                       "%s: there is no column '%s'; its columns are %s", table->name, given.name,
+                       jk_table_list_columns(table, known, sizeof known));
+    jk_quantity quantity = roles[role].quantity;
+    jk_heading *heading = &table->headings[index];
+    if (given.unit || !has_unit(heading, quantity))
+        heading->unit = given.unit;
+    columns->items[index] = (jk_column){JK_COLUMN_READING, quantity, true,
+                                        quantity == JK_QUANTITY_POWER && !heading->unit};
+    if (quantity == JK_QUANTITY_TIME) {
+        columns->items[index].use = JK_COLUMN_UNUSED;
+        columns->time = index;
+    }
+    return JK_OK;
+}
+
+static bool is_only(const jk_heading *heading, const char *words)
+{
+    char copy[JK_HEADING_SIZE];
+    char *rest = NULL;
+    memcpy(copy, heading->words, sizeof copy);
+    for (char *word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        if (!jk_text_is_one_of(word, words))
+            return false;
+    return *heading->words != '\0';
+}
+
+/* "time_s" is surer than a column of dates, which is surer than "inference_time_ms". */
+static int time_rank(const jk_table *table, size_t column)
+{
+    const jk_heading *heading = &table->headings[column];
+    jk_moment moment;
+    bool timed = has_unit(heading, JK_QUANTITY_TIME);
+    bool plain = is_only(heading, TIME_WORDS
+                         " unix epoch relative rel since start wall in sec secs seconds") &&
+                 (timed || jk_heading_mentions(heading, TIME_WORDS));
+    if (jk_moment_parse(jk_cell(&table->row, column), &moment))
+        return moment.cycle_ns ? 4 : 5;
+    if (jk_heading_mentions(heading, "delta duration interval period latency") ||
+        !jk_cell_is_data(jk_cell(&table->row, column)))
+        return plain && !jk_heading_mentions(heading, "date");
+    if (plain)
+        return timed ? 6 : 3;
+    return timed || (has_no_unit(heading) && jk_heading_mentions(heading, "time timestamp")) ? 2
+                                                                                             : 0;
+}
+
+static void find_time(jk_columns *columns, const jk_table *table)
+{
+    int best = 0;
+    bool named = columns->time != JK_NO_INDEX;
+    for (size_t i = 0; i < table->columns && !named; i++)
+        if (!columns->items[i].named && time_rank(table, i) > best) {
+            best = time_rank(table, i);
+            columns->time = i;
+        }
+    if (columns->time == JK_NO_INDEX)
+        return;
+    columns->items[columns->time].use = JK_COLUMN_UNUSED;
+    for (size_t i = 0; i < table->columns; i++) {
+        char both[256];
+        jk_moment moment;
+        jk_format(both, sizeof both, "%s %s", jk_cell(&table->row, i),
+                  jk_cell(&table->row, columns->time));
+        if (i != columns->time && time_rank(table, columns->time) == 4 &&
+            jk_moment_parse(both, &moment) && !moment.cycle_ns)
+            columns->date = i;
+    }
+}
+
+static size_t count_readings(const jk_columns *columns, const jk_table *table, jk_quantity quantity,
+                             size_t *last)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table->columns; i++)
+        if (columns->items[i].use == JK_COLUMN_READING && columns->items[i].quantity == quantity) {
+            count++;
+            *last = i;
+        }
+    return count;
+}
+
+static bool has_energy(const jk_columns *columns, const jk_table *table)
+{
+    size_t last = 0;
+    return count_readings(columns, table, JK_QUANTITY_POWER, &last) ||
+           count_readings(columns, table, JK_QUANTITY_ENERGY, &last);
+}
+
+/* Once the user names where the watts are, they are nowhere else. */
+static void drop_unnamed_sources(jk_columns *columns, const jk_table *table)
+{
+    bool named = false;
+    for (size_t i = 0; i < table->columns; i++)
+        named |= columns->items[i].named && columns->items[i].quantity <= JK_QUANTITY_CURRENT;
+    for (size_t i = 0; named && i < table->columns; i++) {
+        jk_column *column = &columns->items[i];
+        bool rival = column->quantity <= JK_QUANTITY_ENERGY;
+        for (size_t j = 0; j < table->columns; j++)
+            rival |= columns->items[j].named && columns->items[j].quantity == column->quantity;
+        if (column->use == JK_COLUMN_READING && !column->named && rival)
+            column->use = JK_COLUMN_UNUSED;
+    }
+}
+
+static void find_gpu_columns(jk_columns *columns, const jk_table *table)
+{
+    for (size_t i = table->columns; i-- > 0;) {
+        const jk_heading *heading = &table->headings[i];
+        const char *cell = jk_cell(&table->row, i);
+        if (columns->items[i].use != JK_COLUMN_UNUSED || i == columns->time || heading->unit)
+            continue;
+        if (is_only(heading, "gpu device sensor channel rail id index uuid pci bus serial") &&
+            (columns->nvidia || !is_only(heading, "id index")))
+            columns->device = i;
+        if ((is_only(heading, "gpu name") && jk_heading_mentions(heading, "name")) ||
+            jk_text_starts(cell, "NVIDIA ") || jk_text_starts(cell, "Tesla "))
+            columns->model = i;
+        if (strcmp(heading->words, "driver version") == 0)
+            columns->driver = i;
+    }
+}
+
+static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk_error **error)
+{
+    size_t voltage = 0;
+    size_t current = 0;
+    if (count_readings(columns, table, JK_QUANTITY_VOLTAGE, &voltage) == 1 &&
+        count_readings(columns, table, JK_QUANTITY_CURRENT, &current) == 1) {
+        columns->voltage = voltage;
+        columns->current = current;
+        return JK_OK;
+    }
+    for (size_t i = 0; i < table->columns && columns->time != JK_NO_INDEX; i++) {
+        const jk_heading *heading = &table->headings[i];
+        if (i != columns->time && i != columns->date && *heading->words && has_no_unit(heading) &&
+            columns->items[i].use == JK_COLUMN_UNUSED &&
+            !jk_heading_mentions(heading, OTHER_WORDS) && jk_cell_is_data(jk_cell(&table->row, i)))
+            columns->items[i] =
+                (jk_column){JK_COLUMN_READING, JK_QUANTITY_POWER, .assumed_unit = true};
+    }
+    if (has_energy(columns, table))
+        return JK_OK;
+    char known[1024];
+    return jk_fail(error, JK_ERROR_INPUT,
+                   "Name it with --column power=NAME, or have nvidia-smi query power.draw.",
+                   "%s: there is no power or energy column; its columns are %s", table->name,
+                   jk_table_list_columns(table, known, sizeof known));
+}
+
+/* With no header, nvidia-smi is known by its stamps and its one column of "18.81 W". */
+static void recognise_nvidia(jk_columns *columns, jk_table *table)
+{
+    size_t power = 0;
+    bool alone = count_readings(columns, table, JK_QUANTITY_POWER, &power) == 1;
+    const char *stamp = jk_cell(&table->row, columns->time);
+    bool its_stamp = strlen(stamp) == 23 && stamp[4] == '/' && stamp[19] == '.';
+    if (!table->layout.has_header && alone && (its_stamp || columns->nvidia)) {
+        const jk_unit *unit = table->headings[power].unit;
+        jk_heading_parse(&table->headings[power], "power.draw");
+        table->headings[power].unit = unit;
+    }
+    for (size_t i = 0; i < table->columns; i++)
+        if (jk_is_power_draw(&table->headings[i])) {
+            columns->nvidia = true;
+            columns->items[i].assumed_unit = false;
+        }
+}
+
+jk_status jk_columns_find(jk_columns *columns, jk_table *table, const jk_read_options *options,
+                          jk_error **error)
+{
+    columns->time = columns->date = columns->device = columns->model = columns->driver =
+        JK_NO_INDEX;
+    columns->voltage = columns->current = JK_NO_INDEX;
+    columns->items = calloc(table->columns + 1, sizeof *columns->items);
+    if (!columns->items)
+        return jk_fail_memory(error);
+    for (size_t i = 0; i < table->columns; i++)
+        columns->items[i] = meaning_of(&table->headings[i]);
+    for (const char *const *named = options->columns; named && *named; named++)
+        JK_TRY(apply_override(columns, table, *named, error));
+    drop_unnamed_sources(columns, table);
+    find_time(columns, table);
+    if (!has_energy(columns, table))
+        JK_TRY(find_other_power(columns, table, error));
+    recognise_nvidia(columns, table);
+    find_gpu_columns(columns, table);
+    return JK_OK;
+}

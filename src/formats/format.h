@@ -1,0 +1,39 @@
+/* A kind of file that can be read into a trace. read.c lists them. */
+#pragma once
+
+#include <joulekit/read.h>
+
+#include "table/input.h"
+#include "trace/trace.h"
+
+typedef struct jk_format_ops {
+    const char *name;
+    bool binary;
+    /* From the first megabyte or so. NULL if it is read only when named. */
+    bool (*recognises)(const char *head, size_t size);
+    jk_status (*read)(jk_input *input, const jk_read_options *options, jk_trace *trace,
+                      jk_error **error);
+} jk_format_ops;
+
+extern const jk_format_ops jk_format_tegrastats;
+extern const jk_format_ops jk_format_nvidia_smi;
+extern const jk_format_ops jk_format_csv;
+
+/* Lines that could not be used: they are counted, and the first is named. */
+typedef struct jk_skipped {
+    size_t count;
+    size_t first_line;
+} jk_skipped;
+
+static inline void jk_skip_line(jk_skipped *skipped, size_t line)
+{
+    if (skipped->count++ == 0)
+        skipped->first_line = line;
+}
+
+static inline void jk_warn_skipped(jk_trace *trace, const char *file, jk_skipped skipped)
+{
+    if (skipped.count)
+        jk_trace_warn(trace, "%s: %zu line(s) could not be used, the first being line %zu", file,
+                      skipped.count, skipped.first_line);
+}

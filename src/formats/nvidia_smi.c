@@ -1,0 +1,153 @@
+/* What is particular to nvidia-smi's tables: a row for each GPU, and several views of its power. */
+#include <math.h>
+
+#include "base/text.h"
+#include "catalog/nvidia.h"
+#include "formats/rows.h"
+
+enum {
+    MOST_GPUS = 16
+};
+
+/* Whether rows come in bursts of `size`, with a much longer pause between one and the next. */
+static bool comes_in_bursts(const jk_rows *rows, size_t size)
+{
+    const int64_t *times = rows->times_ns.items;
+    size_t bursts = 0;
+    size_t clear = 0;
+    for (size_t next = size; next < rows->times_ns.count; next += size, bursts++) {
+        int64_t longest = 0;
+        for (size_t i = next - size + 1; i < next; i++)
+            longest = times[i] - times[i - 1] > longest ? times[i] - times[i - 1] : longest;
+        clear += (times[next] - times[next - 1]) / 3 > longest;
+    }
+    return bursts >= 2 && 10 * clear >= 9 * bursts;
+}
+
+/* The summed distance between each value and the one `lag` rows before it in `other`. */
+static double distance(const double *values, const double *other, size_t count, size_t lag)
+{
+    double sum = 0;
+    for (size_t i = lag; i < count; i++)
+        sum += fmax(0, fabs(values[i] - other[i - lag]));
+    return sum;
+}
+
+/* Whether each reading is much more like the one `size` rows before it than like the last. */
+static bool takes_turns(const jk_rows *rows, size_t size)
+{
+    for (size_t i = 0; i < rows->table.columns; i++) {
+        const jk_values *power = &rows->values[i];
+        if (jk_is_power_draw(&rows->table.headings[i]) && power->count >= 3 * size)
+            return distance(power->items, power->items, power->count, size) <
+                   0.2 * distance(power->items, power->items, power->count, 1);
+    }
+    return false;
+}
+
+static bool has_whole_seconds(const jk_rows *rows)
+{
+    for (size_t i = 0; i < rows->times_ns.count; i++)
+        if (rows->times_ns.items[i] % JK_NS_PER_S)
+            return false;
+    return true;
+}
+
+static void share_out(jk_rows *rows, jk_trace *trace, size_t gpus)
+{
+    for (size_t i = 0; i < rows->times_ns.count; i++)
+        JK_TRACE_PUSH(trace, rows->device_of_row, (uint8_t)(i % gpus));
+    if (trace->failed)
+        return;
+    for (size_t i = 0; i < gpus; i++)
+        rows->devices[i] =
+            (jk_log_device){jk_names_format(&trace->names, "%zu", i), rows->devices[0].model};
+    rows->device_count = gpus;
+    jk_trace_warn(trace,
+                  "%s has no index column, but its rows come in groups of %zu, so they are "
+                  "taken as that many GPUs",
+                  rows->table.name, gpus);
+}
+
+void jk_nvidia_smi_find_gpus(jk_rows *rows, jk_trace *trace)
+{
+    /* Stamps cut to whole seconds make bursts of a single GPU's rows too. */
+    bool coarse = has_whole_seconds(rows);
+    for (size_t gpus = 2; gpus <= MOST_GPUS; gpus++)
+        if (comes_in_bursts(rows, gpus) && (!coarse || takes_turns(rows, gpus))) {
+            share_out(rows, trace, gpus);
+            return;
+        }
+    for (size_t gpus = 2; gpus <= MOST_GPUS; gpus++)
+        if (takes_turns(rows, gpus)) {
+            jk_trace_warn(trace,
+                          "%s has no index column and is taken as one GPU, but its readings "
+                          "take turns as those of %zu would; if so, this is their average",
+                          rows->table.name, gpus);
+            return;
+        }
+}
+
+static double distance_between(const jk_track *a, const jk_track *b, size_t lag)
+{
+    return distance(a->values.items, b->values.items, a->values.count, lag);
+}
+
+static bool has_readings(const jk_track *track)
+{
+    for (size_t i = 0; track && i < track->values.count; i++)
+        if (!isnan(track->values.items[i]))
+            return true;
+    return false;
+}
+
+/* power.draw is one of the other two views, and a log that has either beside it shows which. */
+static jk_nvidia_view view_by_likeness(jk_track *const views[3])
+{
+    const jk_track *draw = views[JK_NVIDIA_DEFAULT];
+    const jk_track *instant = views[JK_NVIDIA_INSTANT];
+    const jk_track *average = views[JK_NVIDIA_AVERAGE];
+    if (has_readings(instant) && has_readings(average))
+        return distance_between(draw, instant, 0) < distance_between(draw, average, 0)
+                   ? JK_NVIDIA_INSTANT
+                   : JK_NVIDIA_AVERAGE;
+    const jk_track *other = has_readings(instant) ? instant : average;
+    if (!has_readings(other))
+        return JK_NVIDIA_DEFAULT;
+    /* Two reads of one view differ only when an update falls between them. */
+    bool same = distance_between(draw, other, 0) <= 0.25 * distance_between(other, other, 1);
+    return same == (other == instant) ? JK_NVIDIA_INSTANT : JK_NVIDIA_AVERAGE;
+}
+
+void jk_nvidia_smi_describe(jk_trace *trace, size_t first_track, const char *model,
+                            const char *driver)
+{
+    jk_track *views[3] = {NULL};
+    for (size_t i = first_track; i < trace->tracks.count; i++) {
+        jk_track *track = &trace->tracks.items[i];
+        jk_heading heading;
+        jk_heading_parse(&heading, track->channel.label);
+        if (!jk_is_power_draw(&heading) || track->channel.quantity != JK_QUANTITY_POWER)
+            continue;
+        bool instant = jk_heading_mentions(&heading, "instant");
+        bool average = jk_heading_mentions(&heading, "average");
+        views[instant   ? JK_NVIDIA_INSTANT
+              : average ? JK_NVIDIA_AVERAGE
+                        : JK_NVIDIA_DEFAULT] = track;
+    }
+    jk_nvidia_family family = jk_nvidia_family_of(model, 0);
+    for (jk_nvidia_view place = 0; place < 3; place++) {
+        if (!views[place])
+            continue;
+        jk_nvidia_view view = place == JK_NVIDIA_DEFAULT ? view_by_likeness(views) : place;
+        if (view == JK_NVIDIA_DEFAULT)
+            view = jk_nvidia_default_view(family, driver);
+        jk_channel *channel = &views[place]->channel;
+        jk_nvidia_describe(channel, family, view);
+        if (!channel->response)
+            jk_trace_warn(trace,
+                          "the response of %s is not known for this GPU, so it is not "
+                          "corrected unless --response gives one",
+                          channel->label);
+    }
+}

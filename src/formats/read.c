@@ -1,0 +1,84 @@
+#include <math.h>
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "trace/recording.h"
+
+static jk_status read_recording(jk_input *input, const jk_read_options *options, jk_trace *trace,
+                                jk_error **error)
+{
+    (void)options;
+    return jk_recording_read(input, trace, error);
+}
+
+static const jk_format_ops recording = {
+    .name = "jk", .binary = true, .recognises = jk_is_recording, .read = read_recording};
+
+/* The first that recognises a file reads it. */
+static const jk_format_ops *const formats[] = {&recording, &jk_format_tegrastats,
+                                               &jk_format_nvidia_smi, &jk_format_csv};
+
+static const jk_format_ops *recognise(const jk_input *input, bool binary)
+{
+    size_t size = 0;
+    const char *head = jk_input_head(input, &size);
+    for (size_t i = 0; i < JK_LENGTH(formats); i++)
+        if (formats[i]->binary == binary && formats[i]->recognises &&
+            formats[i]->recognises(head, size))
+            return formats[i];
+    return binary ? NULL : &jk_format_csv;
+}
+
+static jk_status find_format(const char *name, const jk_format_ops **format, jk_error **error)
+{
+    char known[256] = "";
+    for (size_t i = 0; i < JK_LENGTH(formats); i++) {
+        *format = formats[i];
+        if (jk_text_is(name, formats[i]->name))
+            return JK_OK;
+        jk_text_append(known, sizeof known, ", ", formats[i]->name);
+    }
+    return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "there is no input format '%s'; there are %s",
+                   name, known);
+}
+
+static jk_status read_input(jk_input *input, const jk_read_options *options, jk_trace *trace,
+                            jk_error **error)
+{
+    const jk_format_ops *format = recognise(input, true);
+    if (options->format)
+        JK_TRY(find_format(options->format, &format, error));
+    if (!format || !format->binary)
+        JK_TRY(jk_input_as_text(input, options->encoding, error));
+    if (!format)
+        format = recognise(input, false);
+    JK_TRY(format->read(input, options, trace, error));
+    if (jk_input_is_cut(input))
+        jk_trace_warn(trace, "%s: its gzip data is cut off, and was read as far as it goes",
+                      jk_input_name(input));
+    return jk_trace_check(trace, error);
+}
+
+jk_status jk_trace_read(const char *path, const jk_read_options *options, jk_trace **trace,
+                        jk_error **error)
+{
+    if (!path || !trace)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_trace_read was given NULL");
+    *trace = NULL;
+    jk_read_options own;
+    jk_input *input = NULL;
+    JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
+    if (!(own.assumed_period_s >= 0) || isinf(own.assumed_period_s))
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the assumed period must be positive");
+    JK_TRY(jk_input_open(path, &input, error));
+    *trace = jk_trace_new();
+    jk_status status = *trace ? read_input(input, &own, *trace, error) : jk_fail_memory(error);
+    jk_input_close(input);
+    if (status != JK_OK) {
+        jk_trace_free(*trace);
+        *trace = NULL;
+    }
+    return status;
+}
