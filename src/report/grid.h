@@ -1,0 +1,26 @@
+/* Aligned text. Whatever goes in comes out as text: nothing can steer the terminal. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/names.h"
+
+/* A zeroed grid is empty. */
+typedef struct jk_grid {
+    jk_names texts;
+    JK_ARRAY(struct jk_grid_cell) cells;
+    size_t rows;
+    size_t column; /* the next in this row */
+} jk_grid;
+
+/* Words go to the left of their column and numbers to the right. */
+__attribute__((format(printf, 2, 3))) void jk_grid_left(jk_grid *grid, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void jk_grid_right(jk_grid *grid, const char *format, ...);
+void jk_grid_end_row(jk_grid *grid);
+
+/* Writes and empties it. A column with nothing under its heading is left out where `headed`. False
+ * if memory ran out. */
+bool jk_grid_write(jk_grid *grid, bool headed, FILE *stream);
+
+/* One line. */
+__attribute__((format(printf, 2, 3))) void jk_print_line(FILE *stream, const char *format, ...);
