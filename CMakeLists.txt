@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS include/joulekit/api.h version_lines REGEX "define JK_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(joulekit VERSION ${version} LANGUAGES C
+        DESCRIPTION "Tells how much energy code uses, and how far that number can be trusted")
+
+option(JOULEKIT_TESTS "Build the tests (needs cmocka)" OFF)
+option(JOULEKIT_WERROR "Treat warnings as errors" OFF)
+set(JOULEKIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+# CMake learnt C_STANDARD 17 only in 3.21.
+add_compile_options(-std=gnu17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
+                    -Wformat=2 -Wvla $<$<BOOL:${JOULEKIT_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+if(JOULEKIT_SANITIZE)
+  add_compile_options(-fsanitize=${JOULEKIT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${JOULEKIT_SANITIZE})
+endif()
+
+add_subdirectory(src)
+add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(bench)
+if(JOULEKIT_TESTS)
+  add_subdirectory(tests)
+endif()
+include(cmake/install.cmake)

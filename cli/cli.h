@@ -1,0 +1,90 @@
+/* What the subcommands share. They use only the library's public functions. */
+#pragma once
+
+#include <argp.h>
+#include <joulekit/joulekit.h>
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_RUN_FAILED = 125
+};
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+int command_list(int argc, char **argv);
+int command_run(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_mark(int argc, char **argv);
+int command_analyze(int argc, char **argv);
+
+/* failure.c */
+
+void print_error(const jk_error *error);
+
+/* Prints and frees the error. Returns the exit status: `otherwise`, unless usage was wrong. */
+int fail(jk_error *error, int otherwise);
+
+/* arguments.c: these end the program with a message if the text will not do. */
+
+/* The values of a repeatable option, then NULL. */
+typedef struct text_list {
+    const char *items[257];
+    size_t count;
+} text_list;
+
+void add_text(struct argp_state *state, text_list *list, const char *text);
+double parse_quantity(struct argp_state *state, const char *option, const char *text,
+                      jk_quantity quantity);
+double parse_positive(struct argp_state *state, const char *option, const char *text,
+                      jk_quantity quantity);
+unsigned parse_count(struct argp_state *state, const char *option, const char *text,
+                     unsigned least);
+
+/* options.c: groups of options for argp's children, each with the struct that is its input. */
+
+typedef struct sensor_choice {
+    jk_session_options options;
+    text_list sensors;
+} sensor_choice;
+
+typedef struct input_choice {
+    jk_read_options options;
+    text_list columns;
+} input_choice;
+
+typedef struct analysis_choice {
+    jk_analysis_options options;
+    text_list responses;
+    text_list channels;
+    const char *curve;
+} analysis_choice;
+
+extern const struct argp sensor_argp;    /* sensor_choice */
+extern const struct argp recording_argp; /* sensor_choice */
+extern const struct argp input_argp;     /* input_choice */
+extern const struct argp analysis_argp;  /* analysis_choice */
+extern const struct argp format_argp;    /* jk_report_format */
+
+/* output.c */
+
+/* Where the result is to go: a file if `path` is set, or else `stream`. */
+typedef struct destination {
+    jk_report_format format;
+    FILE *stream;
+    const char *path;
+    bool overwrite;
+    bool as_root;
+} destination;
+
+/* Analyses the trace and writes the result, and the curves if they were asked for. */
+jk_status report(const jk_trace *trace, const analysis_choice *analysis, const destination *to,
+                 jk_error **error);
+
+/* signals.c */
+
+/* From here on, signals that would end the program ask the job to stop instead. */
+jk_stop *stop_on_signals(void);
+
+/* The last such signal, or 0. */
+int stopping_signal(void);

@@ -1,0 +1,16 @@
+#include "cli.h"
+
+void print_error(const jk_error *error)
+{
+    fprintf(stderr, "joulekit: %s\n", jk_error_message(error));
+    if (*jk_error_remedy(error))
+        fprintf(stderr, "  %s\n", jk_error_remedy(error));
+}
+
+int fail(jk_error *error, int otherwise)
+{
+    jk_status status = jk_error_status(error);
+    print_error(error);
+    jk_error_free(error);
+    return status == JK_ERROR_ARGUMENT ? EXIT_USAGE : otherwise;
+}

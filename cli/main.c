@@ -1,0 +1,63 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *job;
+} commands[] = {
+    {"run", command_run, "measure a command"},
+    {"list", command_list, "show what can be measured here, and why the rest cannot"},
+    {"record", command_record, "measure with no command, into a file"},
+    {"mark", command_mark, "mark a region or some work from a shell script"},
+    {"analyze", command_analyze, "give the energy in a recording or another tool's log"},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: joulekit COMMAND [OPTION...]\n"
+          "Tells how much energy code uses, and how far that number can be trusted.\n\n",
+          stream);
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].job);
+    fputs("\nStart with `joulekit run -- ./app`. `joulekit COMMAND --help` gives a command's "
+          "options.\n",
+          stream);
+}
+
+static int run_command(const char *name, int argc, char **argv)
+{
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        static char title[32];
+        snprintf(title, sizeof title, "joulekit %s", name);
+        argv[0] = title; /* argp takes the name for its messages from there */
+        return commands[i].run(argc, argv);
+    }
+    fputs("joulekit: there is no such command\n\n", stderr);
+    print_help(stderr);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    argp_err_exit_status = EXIT_USAGE;
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    bool help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+                strcmp(argv[1], "help") == 0;
+    if (help && argc > 2)
+        return run_command(argv[2], 2, (char *[]){NULL, "--help", NULL});
+    if (help)
+        print_help(stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        printf("joulekit %s\n", jk_version());
+    else
+        return run_command(argv[1], argc - 1, argv + 1);
+    return EXIT_SUCCESS;
+}

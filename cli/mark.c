@@ -1,0 +1,61 @@
+#include <string.h>
+
+#include "cli.h"
+
+enum {
+    TO = 0x200
+};
+
+typedef struct arguments {
+    const char *to;
+    jk_mark_type type;
+    const char *name;
+    double amount;
+} arguments;
+
+static jk_mark_type parse_type(struct argp_state *state, const char *text)
+{
+    static const char *const names[] = {[JK_MARK_BEGIN] = "begin", "end", "work", "frame"};
+    for (size_t i = JK_MARK_BEGIN; i < LENGTH(names); i++)
+        if (strcmp(text, names[i]) == 0)
+            return (jk_mark_type)i;
+    argp_error(state, "a mark is begin, end, frame or work");
+    return JK_MARK_BEGIN;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    arguments *given = state->input;
+    unsigned wanted = given->type == JK_MARK_WORK ? 3 : 2;
+    if (key == TO)
+        given->to = text;
+    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        given->type = parse_type(state, text);
+    else if (key == ARGP_KEY_ARG && state->arg_num == 1)
+        given->name = text;
+    else if (key == ARGP_KEY_ARG && state->arg_num < wanted)
+        given->amount = parse_quantity(state, "the amount", text, JK_QUANTITY_COUNT);
+    else if (key == ARGP_KEY_END && state->arg_num < wanted)
+        argp_usage(state);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+int command_mark(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"to", TO, "RECORDER", 0,
+         "A running `joulekit record`: its file, its process id, or its --pid", 0},
+        {0}};
+    const struct argp argp = {options, parse, "begin|end|frame NAME\nwork UNIT N",
+                              .doc = "Mark a region, a frame or some work from a shell script."
+                                     "\vWithout --to, the mark goes to the `joulekit run` that "
+                                     "started the script, and does nothing if there is none."};
+    arguments given = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    jk_error *error = NULL;
+    return jk_mark(given.to, given.type, given.name, given.amount, &error) == JK_OK
+               ? 0
+               : fail(error, EXIT_FAILED);
+}

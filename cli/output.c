@@ -1,0 +1,42 @@
+#include "cli.h"
+
+static jk_status write_result(const jk_result *result, const destination *to, jk_error **error)
+{
+    if (!to->path)
+        return jk_result_write(result, to->format, to->stream, error);
+    FILE *file = NULL;
+    jk_status status = jk_report_open(to->path, to->overwrite, to->as_root, &file, error);
+    if (status == JK_OK) {
+        status = jk_result_write(result, to->format, file, error);
+        fclose(file);
+    }
+    /* The run may have taken hours, so its result is not lost with the file. */
+    if (status != JK_OK && jk_result_write(result, to->format, to->stream, NULL) != JK_OK)
+        clearerr(to->stream);
+    return status;
+}
+
+static jk_status write_curves(const jk_result *result, const char *path, const destination *to,
+                              jk_error **error)
+{
+    FILE *file = NULL;
+    jk_status status = jk_report_open(path, to->overwrite, to->as_root, &file, error);
+    if (status == JK_OK) {
+        status = jk_result_write_curves(result, file, error);
+        fclose(file);
+    }
+    return status;
+}
+
+jk_status report(const jk_trace *trace, const analysis_choice *analysis, const destination *to,
+                 jk_error **error)
+{
+    jk_result *result = NULL;
+    jk_status status = jk_analyze(trace, &analysis->options, &result, error);
+    if (status == JK_OK)
+        status = write_result(result, to, error);
+    if (status == JK_OK && analysis->curve)
+        status = write_curves(result, analysis->curve, to, error);
+    jk_result_free(result);
+    return status;
+}

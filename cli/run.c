@@ -1,0 +1,150 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+enum {
+    WARMUP = 0x200,
+    BASELINE,
+    WORK,
+    WORK_FROM,
+    SUMMARY
+};
+
+typedef struct arguments {
+    jk_run_options run;
+    sensor_choice sensors;
+    analysis_choice analysis;
+    destination result;
+    text_list work;
+    text_list work_from;
+} arguments;
+
+static const struct argp_option options[] = {
+    {"repeat", 'r', "N", 0, "Run it N times, and give the mean with its spread", 0},
+    {"warmup", WARMUP, "N", 0, "Run it N times first, without counting those", 0},
+    {"baseline", BASELINE, "TIME", 0, "Measure idle power first, and also give the energy above it",
+     0},
+    {"work", WORK, "UNIT=N", 0, "One run does this much work: gives joules per unit; repeatable",
+     0},
+    {"work-from", WORK_FROM, "UNIT=REGEX", 0,
+     "Count work in the output: each match adds the number in its group, or 1; repeatable", 0},
+    {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
+    {0},
+};
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    arguments *given = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = state->child_inputs[1] = &given->sensors;
+        state->child_inputs[2] = &given->analysis;
+        state->child_inputs[3] = &given->result.format;
+        return 0;
+    case 'r':
+        given->run.repeats = parse_count(state, "--repeat", text, 1);
+        return 0;
+    case WARMUP:
+        given->run.warmups = parse_count(state, "--warmup", text, 0);
+        return 0;
+    case BASELINE:
+        given->run.baseline_s = parse_positive(state, "--baseline", text, JK_QUANTITY_TIME);
+        return 0;
+    case WORK:
+    case WORK_FROM:
+        add_text(state, key == WORK ? &given->work : &given->work_from, text);
+        return 0;
+    case SUMMARY:
+        given->result.path = text;
+        return 0;
+    case ARGP_KEY_ARG: /* the command's own options are not ours */
+        given->run.command = (const char *const *)&state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a command to measure, as in: joulekit run -- ./app");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* Whole lines, since the command writes to the same terminal in between. */
+static void show_progress(const char *stage, unsigned number, unsigned count, void *context)
+{
+    (void)context;
+    if (count > 1)
+        fprintf(stderr, "joulekit: %s %u of %u\n", stage, number, count);
+    else if (strcmp(stage, "run") != 0)
+        fprintf(stderr, "joulekit: %s\n", stage);
+}
+
+static void show_failure(const jk_error *error, void *shown)
+{
+    print_error(error);
+    fputs("  The command goes on, unmeasured.\n", stderr);
+    *(bool *)shown = true;
+}
+
+/* Before the run, so that a mistyped name does not cost it. */
+static jk_status check_outputs(const arguments *given, jk_error **error)
+{
+    const char *paths[] = {given->result.path, given->analysis.curve};
+    jk_status status = JK_OK;
+    for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++)
+        status = paths[i] ? jk_report_check(paths[i], given->result.overwrite, error) : JK_OK;
+    return status;
+}
+
+static int exit_status_for(jk_error *error, bool shown)
+{
+    jk_status status = jk_error_status(error);
+    if (shown) {
+        jk_error_free(error);
+        return EXIT_RUN_FAILED;
+    }
+    if (status == JK_ERROR_COMMAND_NOT_FOUND || status == JK_ERROR_COMMAND_NOT_RUNNABLE)
+        return fail(error, status == JK_ERROR_COMMAND_NOT_FOUND ? 127 : 126);
+    return fail(error, stopping_signal() ? 128 + stopping_signal() : EXIT_RUN_FAILED);
+}
+
+int command_run(int argc, char **argv)
+{
+    const struct argp argp = {options, parse, "[--] COMMAND [ARGUMENT...]",
+                              "Measure a command's energy, and that of each region that it marks."
+                              "\vThe exit status is the command's own, or 125 if measuring fails.",
+                              .children =
+                                  (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
+                                                              {&recording_argp, 0, "Recording:", 2},
+                                                              {&analysis_argp, 0, "Analysis:", 3},
+                                                              {&format_argp, 0, "Result:", 4},
+                                                              {0}}};
+    arguments given = {.run = {.size = sizeof given.run, .adopt_orphans = true},
+                       .result.stream = stderr};
+    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
+    bool failure_shown = false;
+    given.sensors.options.on_failure = show_failure;
+    given.sensors.options.context = &failure_shown;
+    /* --force is for the old recording, and must not let a report replace the new one. */
+    given.result.overwrite = given.sensors.options.overwrite && !given.sensors.options.output;
+    given.result.as_root = given.sensors.options.as_root;
+    given.run.work = given.work.items;
+    given.run.work_from = given.work_from.items;
+    given.run.analysis = &given.analysis.options;
+    given.run.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    given.run.stop = stop_on_signals();
+
+    jk_trace *trace = NULL;
+    jk_error *error = NULL;
+    int exit_status = 0;
+    jk_status status = check_outputs(&given, &error);
+    if (status == JK_OK)
+        status = jk_run(&given.sensors.options, &given.run, &trace, &exit_status, &error);
+    if (status == JK_OK) {
+        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+        status = report(trace, &given.analysis, &given.result, &error);
+    }
+    jk_trace_free(trace);
+    return status == JK_OK ? exit_status : exit_status_for(error, failure_shown);
+}
