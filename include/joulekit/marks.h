@@ -30,4 +30,26 @@ JK_API void jk_work(jk_region region, const char *unit, double amount);
 /* Ends this process's current frame of that name and starts the next: N calls give N - 1 frames. */
 JK_API void jk_frame(const char *name);
 
+/* The rest only spares the calls above when nobody measures. Do not use it directly. */
+
+#ifdef __cplusplus
+JK_API unsigned jk_marks_listeners;
+#else
+JK_API extern unsigned jk_marks_listeners;
+#endif
+
+static inline jk_region jk_begin_if_measured(const char *name)
+{
+    return __atomic_load_n(&jk_marks_listeners, __ATOMIC_RELAXED) ? jk_begin(name) : JK_NO_REGION;
+}
+
+static inline void jk_end_if_measured(jk_region region)
+{
+    if (region != JK_NO_REGION)
+        jk_end(region);
+}
+
+#define jk_begin(name) jk_begin_if_measured(name)
+#define jk_end(region) jk_end_if_measured(region)
+
 #endif

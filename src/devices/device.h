@@ -28,7 +28,8 @@ typedef struct jk_sensors {
     jk_subject subject;
     double idle_w; /* the user's, for the estimate; 0 if not given */
     double peak_w;
-    bool named; /* the source that is being opened was asked for by name */
+    bool named;  /* the source that is being opened was asked for by name */
+    bool had_it; /* it sets this if what was named is open already, under another name */
     JK_ARRAY(jk_probe) probes;
     JK_ARRAY(struct jk_resource) resources;
 } jk_sensors;

@@ -39,9 +39,10 @@ static jk_status open_named(jk_sensors *sensors, const char *spec, jk_error **er
     const char *colon = strchr(spec, ':');
     jk_checkpoint before = jk_sensors_checkpoint(sensors);
     sensors->named = true;
+    sensors->had_it = false;
     JK_TRY(find_device(spec)->open(sensors, colon ? colon + 1 : NULL, error));
     JK_TRY(jk_trace_check(sensors->trace, error));
-    if (jk_sensors_confirm(sensors, before))
+    if (jk_sensors_confirm(sensors, before) || sensors->had_it)
         return JK_OK;
     if (sensors->trace->unavailable.count == before.unavailable)
         return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it gives no power reading", spec);

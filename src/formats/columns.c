@@ -41,7 +41,8 @@ static bool has_no_unit(const jk_heading *heading)
 static bool names_power(const jk_heading *heading)
 {
     return has_no_unit(heading) && jk_heading_mentions(heading, POWER_WORDS) &&
-           !jk_heading_mentions(heading, "factor state mode percent supply brake management");
+           !jk_heading_mentions(heading,
+                                "factor state mode percent supply brake management inforom");
 }
 
 static bool is_throttle(const jk_heading *heading)
@@ -66,7 +67,7 @@ static jk_column meaning_of(const jk_heading *heading)
         !jk_heading_mentions(heading, "tlimit"))
         return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_TEMPERATURE};
     if (!heading->unit || has_unit(heading, JK_QUANTITY_TIME) ||
-        jk_heading_mentions(heading, LIMIT_WORDS))
+        jk_heading_mentions(heading, LIMIT_WORDS " capacity remaining"))
         return (jk_column){0};
     return (jk_column){.use = JK_COLUMN_READING, .quantity = heading->unit->quantity};
 }
@@ -251,6 +252,16 @@ static void find_gpu_columns(jk_columns *columns, const jk_table *table)
     }
 }
 
+/* A table with durations or sizes in it is some profiler's, and its bare numbers are no watts. */
+static bool is_plain_log(const jk_columns *columns, const jk_table *table)
+{
+    for (size_t i = 0; i < table->columns; i++)
+        if (i != columns->time &&
+            (table->headings[i].foreign_unit || has_unit(&table->headings[i], JK_QUANTITY_TIME)))
+            return false;
+    return columns->time != JK_NO_INDEX;
+}
+
 static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk_error **error)
 {
     size_t voltage = 0;
@@ -261,7 +272,8 @@ static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk
         columns->current = current;
         return JK_OK;
     }
-    for (size_t i = 0; i < table->columns && columns->time != JK_NO_INDEX; i++) {
+    bool plain = is_plain_log(columns, table);
+    for (size_t i = 0; plain && i < table->columns; i++) {
         const jk_heading *heading = &table->headings[i];
         if (i != columns->time && i != columns->date && *heading->words && has_no_unit(heading) &&
             columns->items[i].use == JK_COLUMN_UNUSED &&

@@ -7,11 +7,17 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#undef jk_begin
+#undef jk_end
+
 /* A place keeps its address for ever. A thread may still be writing when its ring is detached, and
  * this way it needs no lock to be sure that the memory is there. */
 static jk_ring *_Atomic places[JK_MOST_RINGS];
 static _Atomic unsigned claimed; /* a bit for each place in use */
-static _Atomic unsigned active;  /* a bit for each place that is ready for marks */
+
+/* A bit for each place that is ready for marks. The public header reads it, in C++ too, so it is
+ * not declared _Atomic. */
+unsigned jk_marks_listeners;
 
 /* The default model would cost a call for each use, and a link to the dynamic loader. */
 static _Thread_local struct {
@@ -42,14 +48,14 @@ static jk_region next_region(void)
 
 static bool measured(void)
 {
-    return __builtin_expect(atomic_load_explicit(&active, memory_order_relaxed) != 0, 0);
+    return __atomic_load_n(&jk_marks_listeners, __ATOMIC_RELAXED) != 0;
 }
 
 static bool send(const uint64_t *record)
 {
     bool written = false;
     /* Acquire: a place's bit is set after its ring is mapped. */
-    unsigned rings = atomic_load_explicit(&active, memory_order_acquire);
+    unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE);
     for (; rings; rings &= rings - 1) {
         jk_ring *ring = atomic_load_explicit(&places[__builtin_ctz(rings)], memory_order_relaxed);
         written |= jk_ring_write(ring, record);
@@ -57,9 +63,7 @@ static bool send(const uint64_t *record)
     return written;
 }
 
-/* Not inlined, so that the callers set up no stack frame when nobody measures. */
-__attribute__((noinline)) static jk_region mark(jk_mark_type type, jk_region region,
-                                                const char *name, double amount)
+static jk_region mark(jk_mark_type type, jk_region region, const char *name, double amount)
 {
     uint64_t record[JK_RECORD_WORDS];
     if (type == JK_MARK_BEGIN || type == JK_MARK_FRAME)
@@ -120,20 +124,21 @@ int jk_marks_attach(int descriptor)
     if (place < 0)
         return -1;
     void *old = places[place];
+    /* Populated now, since a page fault in the middle of marking costs as much as fifty marks. */
     void *ring = mmap(old, sizeof(jk_ring), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | (old ? MAP_FIXED : 0), descriptor, 0);
+                      MAP_SHARED | MAP_POPULATE | (old ? MAP_FIXED : 0), descriptor, 0);
     if (ring == MAP_FAILED) {
         atomic_fetch_and(&claimed, ~(1U << place));
         return -1;
     }
     places[place] = ring;
-    atomic_fetch_or(&active, 1U << place);
+    __atomic_fetch_or(&jk_marks_listeners, 1U << place, __ATOMIC_RELEASE);
     return place;
 }
 
 void jk_marks_detach(int attachment)
 {
-    atomic_fetch_and(&active, ~(1U << attachment));
+    __atomic_fetch_and(&jk_marks_listeners, ~(1U << attachment), __ATOMIC_RELEASE);
     atomic_fetch_and(&claimed, ~(1U << attachment));
 }
 

@@ -145,7 +145,9 @@ jk_status jk_table_open(jk_table *table, jk_input *input, const char *decimal,
     const char *head = jk_input_head(input, &size);
     if (!jk_layout_find(head, size, recogniser, &table->layout))
         return jk_fail_memory(error);
-    if (!table->layout.found && memchr(head, '\0', size))
+    /* A crash leaves NUL bytes in a log, but not in its first line. */
+    size_t first_line = strcspn(head, "\r\n");
+    if (first_line < size && head[first_line] == '\0')
         return jk_fail(error, JK_ERROR_INPUT, "If it is UTF-16, give --encoding UTF-16.",
                        "%s: it is neither a recording nor UTF-8 text", table->name);
     if (!table->layout.found)

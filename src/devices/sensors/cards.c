@@ -42,10 +42,12 @@ static void open_card(jk_sensors *sensors, jk_card *card, void (*add)(jk_card *)
                         "Name it with --sensor if the command will use it.");
         return;
     }
-    /* Its first channel shows whether another spelling of the same card has opened it already. */
+
     for (size_t i = 0; i < sensors->trace->tracks.count; i++)
-        if (jk_text_starts(sensors->trace->tracks.items[i].channel.id, card->prefix))
+        if (jk_text_starts(sensors->trace->tracks.items[i].channel.id, card->prefix)) {
+            sensors->had_it = true;
             return;
+        }
     add(card);
     jk_files_watch_temperatures(&card->conditions, card->hwmon, card->prefix, card->name, 3);
 }

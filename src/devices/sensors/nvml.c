@@ -125,7 +125,9 @@ static void add_gpu(jk_sensors *sensors, const jk_gpu *gpu)
 {
     const char *id = jk_sensors_text(sensors, "nvml/%s", gpu->uuid);
     power_views *views = jk_sensors_allocate(sensors, sizeof *views, NULL);
-    if (!views || jk_trace_metadata(sensors->trace, id))
+    bool open_already = jk_trace_metadata(sensors->trace, id) != NULL;
+    sensors->had_it |= open_already;
+    if (!views || open_already)
         return;
     views->gpu = *gpu;
     unsigned long long millijoules = 0;
