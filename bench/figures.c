@@ -1,0 +1,64 @@
+#include "figures.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static bool missed;
+
+double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void require(jk_status status, jk_error *const *error)
+{
+    if (status == JK_OK)
+        return;
+    fprintf(stderr, "%s\n", jk_error_message(*error));
+    exit(EXIT_FAILURE);
+}
+
+void report(const char *what, double figure, double goal, const char *unit, const char *format, ...)
+{
+    missed |= !(figure <= goal);
+    printf("%-44s %7.2f %-3s goal %-4g %-7s", what, figure, unit, goal,
+           figure <= goal ? "met" : "MISSED");
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    fflush(stdout);
+}
+
+bool all_met(void)
+{
+    return !missed;
+}
+
+usage run_quietly(const char *const *command)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    int status = 0;
+    struct rusage used;
+    double began_s = now_s();
+    if (posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ) != 0 ||
+        wait4(child, &status, 0, &used) != child || status != 0) {
+        fprintf(stderr, "%s failed\n", command[0]);
+        exit(EXIT_FAILURE);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return (usage){now_s() - began_s, (double)used.ru_maxrss / 1024};
+}
