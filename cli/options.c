@@ -140,11 +140,11 @@ const struct argp input_argp = {
 
 static jk_method parse_method(struct argp_state *state, const char *text)
 {
-    static const char *const names[] = {"auto", "raw", "derivative"};
+    static const char *const names[] = {"auto", "raw", "derivative", "fit"};
     for (size_t i = 0; i < LENGTH(names); i++)
         if (strcmp(text, names[i]) == 0)
             return (jk_method)i;
-    argp_error(state, "--method is auto, raw or derivative");
+    argp_error(state, "--method is auto, raw, derivative or fit");
     return JK_METHOD_AUTO;
 }
 
@@ -182,7 +182,8 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
 
 const struct argp analysis_argp = {
     (const struct argp_option[]){
-        {"method", METHOD, "METHOD", 0, "raw, or derivative (the default where a sensor lags)", 0},
+        {"method", METHOD, "METHOD", 0, "raw, derivative, or fit (the default where a sensor lags)",
+         0},
         {"response", RESPONSE, "[CHANNEL=]SPEC", 0,
          "How a sensor lags: none, lag:415ms, boxcar:1s@100ms; repeatable", 0},
         {"channel", CHANNEL, "CHANNEL", 0, "Keep only this channel, by id or label; repeatable", 0},

@@ -8,9 +8,10 @@
 typedef struct jk_result jk_result;
 
 typedef enum jk_method {
-    JK_METHOD_AUTO = 0, /* the best correction where a channel lags, raw where it does not */
+    JK_METHOD_AUTO = 0, /* the fit where a channel lags, raw where it does not */
     JK_METHOD_RAW = 1,
     JK_METHOD_DERIVATIVE = 2,
+    JK_METHOD_FIT = 3,
 } jk_method;
 
 typedef struct jk_analysis_options {
@@ -22,6 +23,8 @@ typedef struct jk_analysis_options {
     const char *total;            /* "A+B": the channels that make the total */
     const char *from;             /* "1.5s" on the trace's axis, or a date and time */
     const char *to;
+    const char *profile; /* a file from jk_calibration_write: responses, gains and offsets */
+    size_t command;      /* of two that took turns, 1 or 2; by default, every run */
 } jk_analysis_options;
 
 typedef enum jk_energy_status {
@@ -46,8 +49,9 @@ typedef struct jk_energy {
     double raw_energy_j; /* before any correction */
     double mean_w;       /* over the time that was seen */
     double peak_w;
-    double low_j; /* the 95% interval */
-    double high_j;
+    double low_j;   /* the 95% interval */
+    double high_j;  /* infinite where nothing bounds it */
+    double noise_j; /* half the interval, less the errors that another run would share */
     double tolerance_pct;
     double attributed_j; /* in a region: its share when innermost regions split each instant */
     double idle_w;       /* with a baseline */

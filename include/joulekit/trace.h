@@ -66,8 +66,10 @@ typedef struct jk_channel {
     double wrap;             /* where a counter returns to zero */
     double limit_w;          /* the most that the device can draw */
     double tolerance_pct;    /* the sensor's own gain error */
-    double response_stdev_s; /* how well the response's constant is known */
-    double delay_stdev_s;    /* how well its delay is known */
+    double response_stdev_s; /* of the response's constant; with no response, the lag it may have */
+    double delay_stdev_s;    /* of the response's delay */
+    double gain;             /* from a meter: true power = gain x reading + offset */
+    double offset_w;
 } jk_channel;
 
 /* An empty trace, or NULL without memory. The caller frees it. */

@@ -108,6 +108,7 @@ void jk_jetson_assume_response(jk_trace *trace, size_t first_track)
         if (samples == 0) {
             jk_trace_warn(trace, "this board's sensor response is not known, so readings are not "
                                  "corrected; --response gives one");
+            channel->response_stdev_s = 512 * cycle_s;
             continue;
         }
         channel->response = jk_names_keep(&trace->names, jk_response_format(response).text);

@@ -91,6 +91,7 @@ void jk_nvidia_describe(jk_channel *channel, jk_nvidia_family family, jk_nvidia_
     channel->counting = JK_COUNTING_PART;
     channel->tolerance_pct = 5;
     channel->response = response.spec;
-    channel->response_stdev_s = response.stdev_s;
+    /* An unknown response may be the 1 s average. */
+    channel->response_stdev_s = response.spec ? response.stdev_s : 0.6;
     channel->delay_stdev_s = response.spec ? 0.01 : 0;
 }

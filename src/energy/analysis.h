@@ -1,17 +1,20 @@
 /* One analysis in progress, and its steps in the order in which analyze.c takes them. */
 #pragma once
 
+#include "energy/fit/fit.h"
 #include "energy/response.h"
 #include "energy/result.h"
 
 /* A power or energy channel that is being analysed. Its index is the same in every summary. */
 typedef struct jk_source {
     const jk_track *track;
-    const jk_channel *channel; /* the result's copy */
+    jk_channel wanted;   /* as the options change it, while the sources are being chosen */
+    jk_channel *channel; /* the result's copy */
     jk_curves *curves;
     jk_response response;
-    bool response_given; /* by the user, and so exact */
+
     jk_method method;
+    jk_misalignment misalignment;
     bool distrusted; /* another view of its device is more likely right */
     bool duplicate;  /* it repeats another counter */
     size_t part;     /* views of one part of the total have the same number; or JK_NO_INDEX */
@@ -35,6 +38,8 @@ typedef struct jk_analysis {
     size_t part_count;
     JK_ARRAY(jk_window) windows;
     jk_interval baseline; /* empty if there is none */
+    jk_markers markers;   /* made when the first fit needs them */
+    bool has_markers;
 } jk_analysis;
 
 /* sources.c: which channels, with what response, by what method. */
@@ -52,6 +57,10 @@ bool jk_lay_out_sheets(jk_analysis *analysis);
 /* measure.c: a source's curves, and its energy in every sheet. False without memory. */
 bool jk_measure_source(jk_analysis *analysis, size_t index);
 
+/* correct.c: the curves for that, and the questions' answers. False without memory. */
+bool jk_correct_source(jk_analysis *analysis, jk_source *source, jk_question *questions,
+                       size_t count);
+
 /* views.c: frozen, repeated and disagreeing counters. */
 void jk_check_views(jk_analysis *analysis);
 
@@ -63,6 +72,9 @@ bool jk_add_totals(jk_analysis *analysis);
 
 /* repeats.c: the spread between runs. False without memory. */
 bool jk_add_spread(jk_analysis *analysis);
+
+/* advice.c. */
+void jk_add_advice(jk_analysis *analysis);
 
 /* conditions.c: temperatures and clocks; throttling, other work and late ticks. */
 void jk_add_conditions(jk_analysis *analysis);

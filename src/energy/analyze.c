@@ -43,6 +43,7 @@ static jk_status analyze(jk_analysis *analysis, jk_error **error)
     JK_TRY(jk_choose_parts(analysis, error));
     if (!jk_add_totals(analysis) || !jk_add_spread(analysis))
         return jk_fail_memory(error);
+    jk_add_advice(analysis);
     jk_add_conditions(analysis);
     return jk_trace_check(analysis->notes, error);
 }
@@ -52,6 +53,7 @@ static void end(jk_analysis *analysis)
     jk_result_free(analysis->result);
     free(analysis->sources.items);
     free(analysis->windows.items);
+    free(analysis->markers.all.items);
 }
 
 jk_status jk_analyze(const jk_trace *trace, const jk_analysis_options *options, jk_result **result,
@@ -84,6 +86,7 @@ jk_status jk_analysis_plan(const jk_trace *trace, const jk_analysis_options *opt
         jk_response response = analysis.sources.items[i].response;
         settling->lead_in_s = fmax(settling->lead_in_s, jk_response_lead_in_s(response));
         settling->tail_s = fmax(settling->tail_s, jk_response_tail_s(response));
+        settling->update_s = fmax(settling->update_s, response.update_s);
     }
     end(&analysis);
     return status;

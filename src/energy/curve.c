@@ -79,6 +79,22 @@ void jk_curve_finish(jk_curve *curve)
     }
 }
 
+bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curve *scaled)
+{
+    *scaled = (jk_curve){.stepped = curve->stepped, .step_s = curve->step_s};
+    if (!jk_curve_reserve(scaled, curve->count))
+        return false;
+    for (size_t i = 0; i < curve->count; i++) {
+        size_t before = i ? i - 1 : 0;
+        double energy_j = gain * (curve->energy_j[i] - curve->energy_j[before]) +
+                          offset_w * (curve->time_s[i] - curve->time_s[before]);
+        add_point(scaled, curve->time_s[i], gain * curve->power_w[i] + offset_w, energy_j,
+                  jk_curve_gap_before(curve, i));
+    }
+    jk_curve_finish(scaled);
+    return true;
+}
+
 size_t jk_curve_find(const jk_curve *curve, double time_s)
 {
     size_t low = 0;

@@ -34,6 +34,9 @@ void jk_curve_add_energy(jk_curve *curve, double time_s, double energy_j, bool a
 /* Call once the last point is in. */
 void jk_curve_finish(jk_curve *curve);
 
+/* A copy whose power is gain x power + offset. False without memory. */
+bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curve *scaled);
+
 static inline bool jk_curve_gap_before(const jk_curve *curve, size_t point)
 {
     return point == 0 || curve->gap_s[point] != curve->gap_s[point - 1];

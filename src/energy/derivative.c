@@ -29,11 +29,10 @@ static double slope(const stretch *points, size_t i)
     return span_s > 0 ? (smoothed(points, after) - smoothed(points, before)) / span_s : 0;
 }
 
-/* C is how far the reading trails the power, on average. */
-static double trailing_s(jk_response response)
+double jk_derivative_blur_s(jk_response response)
 {
-    double filter_s = response.constant_s / (response.kind == JK_RESPONSE_BOXCAR ? 2 : 1);
-    return filter_s + response.update_s / 2 + response.delay_s;
+    double window_s = response.kind == JK_RESPONSE_BOXCAR ? response.constant_s : 0;
+    return smoothing_s + response.update_s + window_s;
 }
 
 bool jk_derivative_curve(const jk_curve *raw, jk_response response, jk_curve *corrected)
@@ -49,7 +48,9 @@ bool jk_derivative_curve(const jk_curve *raw, jk_response response, jk_curve *co
             sums[i + 1] = sums[i] + raw->power_w[first + i];
         for (size_t i = 0; i < points.count; i++)
             jk_curve_add(corrected, points.time_s[i],
-                         smoothed(&points, i) + trailing_s(response) * slope(&points, i), i == 0);
+                         smoothed(&points, i) +
+                             jk_response_trailing_s(response) * slope(&points, i),
+                         i == 0);
     }
     if (allocated)
         jk_curve_finish(corrected);

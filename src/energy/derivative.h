@@ -6,3 +6,6 @@
 
 /* False without memory. */
 bool jk_derivative_curve(const jk_curve *raw, jk_response response, jk_curve *corrected);
+
+/* How far it smears a sudden change of power. */
+double jk_derivative_blur_s(jk_response response);

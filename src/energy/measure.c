@@ -1,38 +1,13 @@
 /* One channel's energy in every run and region. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "base/units.h"
-#include "energy/derivative.h"
 #include "energy/occurrences.h"
-#include "energy/raw.h"
 
-static void warn_about_faults(jk_analysis *analysis, const jk_source *source, jk_faults faults)
-{
-    const jk_curve *raw = &source->curves->raw;
-    const char *id = source->channel->id;
-    if (faults.bad_reads)
-        jk_trace_warn(analysis->notes, "%s: %zu failed reading(s) were skipped", id,
-                      faults.bad_reads);
-    if (faults.gaps)
-        jk_trace_warn(analysis->notes, "%s: %zu gap(s), %s in all, were left out: %s", id,
-                      faults.gaps, jk_show(raw->gap_s[raw->count - 1], JK_QUANTITY_TIME).text,
-                      faults.cause);
-}
+static const double z95 = 1.959964;
 
-static bool make_curves(jk_analysis *analysis, jk_source *source)
-{
-    jk_samples samples;
-    jk_faults faults;
-    jk_curves *curves = source->curves;
-    bool allocated = jk_samples_open(&samples, analysis->trace, source->track) &&
-                     jk_raw_curve(&samples, source->response.update_s, &curves->raw, &faults);
-    jk_samples_close(&samples);
-    if (!allocated)
-        return false;
-    warn_about_faults(analysis, source, faults);
-    return source->method != JK_METHOD_DERIVATIVE ||
-           jk_derivative_curve(&curves->raw, source->response, &curves->corrected);
-}
+/* An interval whose half is wider than this part of the energy leaves it unresolved. */
+static const double widest_part = 0.25;
 
 static jk_energy_status status_of(const jk_tally *tally, const jk_curve *curve)
 {
@@ -52,22 +27,66 @@ static void bound_estimate(jk_energy *energy, const jk_formula *line, double see
     double full_load_s = 0;
     if (line->swing_w[0] > 0)
         full_load_s = fmax(0, energy->energy_j - line->idle_w[0] * seen_s) / line->swing_w[0];
-    energy->low_j = line->idle_w[1] * seen_s + line->swing_w[1] * full_load_s;
+    energy->low_j =
+        fmin(energy->energy_j, line->idle_w[1] * seen_s + line->swing_w[1] * full_load_s);
     energy->high_j = line->idle_w[2] * seen_s + line->swing_w[2] * full_load_s;
     if (energy->channel->limit_w > 0)
-        energy->high_j =
-            fmax(energy->energy_j, fmin(energy->high_j, energy->channel->limit_w * seen_s));
+        energy->high_j = fmin(energy->high_j, energy->channel->limit_w * seen_s);
+    energy->high_j = fmax(energy->energy_j, energy->high_j);
 }
 
-static jk_energy measure(const jk_source *source, const jk_figures *figures, double runs,
-                         double idle_w)
+static double most_for(const jk_channel *channel, double seconds)
+{
+    return channel->limit_w > 0 ? channel->limit_w * seconds : INFINITY;
+}
+
+/* A sensor that misses no time cannot have missed the energy either: it is in the curve nearby. */
+static double energy_nearby(const jk_source *source, const jk_question *question)
+{
+    jk_response response = source->response;
+    const jk_curve *curve = jk_best_curve(source->curves);
+    double spacing_s = fmax(response.update_s, source->curves->raw.step_s);
+    if (!source->curves->raw.stepped && response.constant_s < 0.9 * spacing_s)
+        return INFINITY;
+    double reach_s = response.constant_s + 2 * spacing_s;
+    double energy_j = 0;
+    double until_s = -INFINITY;
+    for (size_t i = 0; i < question->interval_count; i++) {
+        double from_s = fmax(until_s, question->intervals[i].start_s - reach_s);
+        until_s = question->intervals[i].end_s + reach_s;
+        energy_j += jk_curve_energy_at(curve, until_s) - jk_curve_energy_at(curve, from_s);
+    }
+    /* What comes at the very end has not reached the readings yet. */
+    return until_s - reach_s + spacing_s > curve->time_s[curve->count - 1] ? INFINITY : energy_j;
+}
+
+/* In sums over the runs. */
+static void bound_reading(jk_energy *energy, const jk_source *source, const jk_question *question)
+{
+    const jk_doubt *doubt = &question->doubt;
+    double gain = jk_gain_of(source->channel);
+    double half_j = gain * (z95 * sqrt(doubt->noise_j2 + doubt->response_j2) + doubt->bias_j);
+    energy->low_j = fmin(energy->energy_j, fmax(0, energy->energy_j - half_j));
+    energy->high_j = energy->energy_j + half_j;
+    if (half_j <= widest_part * fabs(energy->energy_j))
+        return;
+    energy->status = energy->status == JK_ENERGY_OK ? JK_ENERGY_UNRESOLVED : energy->status;
+    if (doubt->blind_s > question->duration_s / 2)
+        energy->high_j = most_for(source->channel, question->duration_s);
+    energy->high_j = fmax(energy->energy_j, fmin(energy->high_j, energy_nearby(source, question)));
+}
+
+static void divide(jk_energy *energy, double runs)
+{
+    double *sums[] = {&energy->energy_j, &energy->raw_energy_j, &energy->low_j,
+                      &energy->high_j,   &energy->noise_j,      &energy->above_idle_j};
+    for (size_t i = 0; i < JK_LENGTH(sums); i++)
+        *sums[i] /= runs;
+}
+
+static jk_energy describe(const jk_source *source)
 {
     const jk_channel *channel = source->channel;
-    const jk_curve *raw = &source->curves->raw;
-    const jk_curve *curve = jk_best_curve(source->curves);
-    jk_tally sensed = jk_curve_tally(raw, figures->intervals, figures->interval_count);
-    jk_tally tally =
-        curve == raw ? sensed : jk_curve_tally(curve, figures->intervals, figures->interval_count);
     jk_energy energy = jk_energy_unknown();
     energy.channel = channel;
     energy.origin = channel->origin;
@@ -75,26 +94,58 @@ static jk_energy measure(const jk_source *source, const jk_figures *figures, dou
     energy.shared = channel->shared;
     energy.covers = JK_ROLE_BIT(channel->role) | channel->also_covers;
     energy.tolerance_pct = channel->tolerance_pct > 0 ? channel->tolerance_pct : NAN;
+    return energy;
+}
+
+static jk_energy measure(const jk_source *source, const jk_question *question, double idle_w)
+{
+    const jk_curve *raw = &source->curves->raw;
+    const jk_curve *curve = jk_best_curve(source->curves);
+    jk_tally sensed = jk_curve_tally(raw, question->intervals, question->interval_count);
+    jk_tally tally = curve == raw
+                         ? sensed
+                         : jk_curve_tally(curve, question->intervals, question->interval_count);
+    jk_energy energy = describe(source);
     energy.status = status_of(&tally, raw);
     if (energy.status == JK_ENERGY_MISSING)
         return energy;
     /* Noise can take the derivative below zero, where no device goes. */
-    energy.energy_j = (curve == raw ? tally.energy_j : fmax(0, tally.energy_j)) / runs;
-    energy.raw_energy_j = sensed.energy_j / runs;
-    energy.mean_w = tally.seen_s > 0 ? energy.energy_j * runs / tally.seen_s : tally.peak_w;
+    energy.energy_j = source->method == JK_METHOD_RAW ? tally.energy_j : fmax(0, tally.energy_j);
+    energy.raw_energy_j = sensed.energy_j;
+    energy.mean_w = tally.seen_s > 0 ? energy.energy_j / tally.seen_s : tally.peak_w;
     energy.peak_w = fmax(tally.peak_w, energy.mean_w);
     energy.idle_w = idle_w;
-    energy.above_idle_j = energy.energy_j - idle_w * tally.seen_s / runs;
+    energy.above_idle_j = energy.energy_j - idle_w * tally.seen_s;
+    energy.noise_j = jk_gain_of(source->channel) *
+                     (z95 * sqrt(question->doubt.noise_j2) + question->doubt.bias_j);
     if (source->track->formula.kind == JK_FORMULA_LOAD_LINE)
-        bound_estimate(&energy, &source->track->formula, tally.seen_s / runs);
+        bound_estimate(&energy, &source->track->formula, tally.seen_s);
+    else
+        bound_reading(&energy, source, question);
+    if (energy.status == JK_ENERGY_PARTIAL)
+        energy.high_j += most_for(source->channel, tally.gap_s + tally.outside_s);
     return energy;
 }
 
-bool jk_measure_source(jk_analysis *analysis, size_t index)
+/* One for each of the figures of each sheet, in their order. */
+static jk_question *ask(jk_result *result, size_t *count)
 {
-    jk_source *source = &analysis->sources.items[index];
-    if (!make_curves(analysis, source))
-        return false;
+    jk_sheet *sheet = NULL;
+    *count = 0;
+    for (size_t s = 0; (sheet = jk_result_sheet(result, s)); s++)
+        *count += sheet->count;
+    jk_question *questions = calloc(*count + 1, sizeof *questions);
+    jk_question *next = questions;
+    for (size_t s = 0; questions && (sheet = jk_result_sheet(result, s)); s++)
+        for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++)
+            *next++ = (jk_question){one->intervals, one->interval_count,
+                                    .duration_s = one->summary.duration_s * sheet->runs};
+    return questions;
+}
+
+static bool fill_sheets(jk_analysis *analysis, size_t index, const jk_question *question)
+{
+    const jk_source *source = &analysis->sources.items[index];
     const jk_curve *curve = jk_best_curve(source->curves);
     jk_tally idle = jk_curve_tally(curve, &analysis->baseline, 1);
     double idle_w = idle.seen_s > 0 ? idle.energy_j / idle.seen_s : NAN;
@@ -102,7 +153,8 @@ bool jk_measure_source(jk_analysis *analysis, size_t index)
     for (size_t s = 0; (sheet = jk_result_sheet(analysis->result, s)); s++) {
         for (size_t i = 0; i < sheet->count; i++) {
             jk_energy *energy = &sheet->figures[i].channels[index];
-            *energy = measure(source, &sheet->figures[i], sheet->runs, idle_w);
+            *energy = measure(source, question++, idle_w);
+            divide(energy, sheet->runs);
             /* Any region may be the one that lost its marks. */
             if (i > 0 && analysis->trace->lost_marks && energy->status == JK_ENERGY_OK)
                 energy->status = JK_ENERGY_PARTIAL;
@@ -111,4 +163,16 @@ bool jk_measure_source(jk_analysis *analysis, size_t index)
             return false;
     }
     return true;
+}
+
+bool jk_measure_source(jk_analysis *analysis, size_t index)
+{
+    size_t count = 0;
+    jk_question *questions = ask(analysis->result, &count);
+    bool allocated =
+        questions &&
+        jk_correct_source(analysis, &analysis->sources.items[index], questions, count) &&
+        fill_sheets(analysis, index, questions);
+    free(questions);
+    return allocated;
 }

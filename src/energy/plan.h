@@ -6,6 +6,7 @@
 typedef struct jk_settling {
     double lead_in_s;
     double tail_s;
+    double update_s; /* the longest of any sensor */
 } jk_settling;
 
 /* Checks the options, which may be NULL, against a trace that has its channels but no samples yet.

@@ -10,13 +10,12 @@ static void widen(jk_energy *mean, const jk_moments *runs)
     if (runs->count < 2 || mean->status == JK_ENERGY_MISSING)
         return;
     double half_j = jk_moments_half_width(runs);
-    bool bounded = !isnan(mean->low_j);
+
     mean->stdev_j = jk_moments_stdev(runs);
     mean->min_j = runs->min;
     mean->max_j = runs->max;
-    mean->high_j = mean->energy_j + hypot(half_j, bounded ? mean->high_j - mean->energy_j : 0);
-    mean->low_j =
-        fmax(0, mean->energy_j - hypot(half_j, bounded ? mean->energy_j - mean->low_j : 0));
+    mean->high_j = mean->energy_j + hypot(half_j, mean->high_j - mean->energy_j);
+    mean->low_j = fmax(0, mean->energy_j - hypot(half_j, mean->energy_j - mean->low_j));
 }
 
 /* The channels, and after them the total. */

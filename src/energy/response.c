@@ -87,3 +87,9 @@ double jk_response_tail_s(jk_response response)
     /* After three time constants a lag has shown 95% of a step. */
     return (response.kind == JK_RESPONSE_LAG ? 3 : 1) * response.constant_s + margin_s(response);
 }
+
+double jk_response_trailing_s(jk_response response)
+{
+    double filter_s = response.constant_s / (response.kind == JK_RESPONSE_BOXCAR ? 2 : 1);
+    return filter_s + response.update_s / 2 + response.delay_s;
+}

@@ -29,3 +29,6 @@ jk_response_text jk_response_format(jk_response response);
 /* How long the sensor must be read before a load begins, and after it ends, to see all of it. */
 double jk_response_lead_in_s(jk_response response);
 double jk_response_tail_s(jk_response response);
+
+/* How far the reading trails the power, on average: the C of the derivative method. */
+double jk_response_trailing_s(jk_response response);

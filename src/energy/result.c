@@ -15,6 +15,7 @@ jk_energy jk_energy_unknown(void)
                        .peak_w = NAN,
                        .low_j = NAN,
                        .high_j = NAN,
+                       .noise_j = NAN,
                        .tolerance_pct = NAN,
                        .attributed_j = NAN,
                        .idle_w = NAN,

@@ -73,6 +73,11 @@ static inline const jk_figures *jk_figures_of(const jk_summary *summary)
     return (const jk_figures *)summary;
 }
 
+static inline double jk_gain_of(const jk_channel *channel)
+{
+    return channel->gain > 0 ? channel->gain : 1;
+}
+
 /* With every number NaN. */
 jk_energy jk_energy_unknown(void);
 

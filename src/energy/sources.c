@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "energy/analysis.h"
+#include "energy/profile.h"
 
 static bool has_label(const jk_channel *channel, const char *name)
 {
@@ -42,17 +43,47 @@ static jk_status list_sources(jk_analysis *analysis, jk_error **error)
 {
     for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
         jk_source source = {.track = &analysis->trace->tracks.items[i], .part = JK_NO_INDEX};
-        const jk_channel *channel = &source.track->channel;
-        if (!jk_channel_is_energy(channel))
-            continue;
-        if (channel->response)
-            JK_TRY(jk_response_parse(channel->response, &source.response, error));
-        if (!JK_PUSH(analysis->sources, source))
+        source.wanted = source.track->channel;
+        if (jk_channel_is_energy(&source.wanted) && !JK_PUSH(analysis->sources, source))
             return jk_fail_memory(error);
     }
     if (analysis->sources.count == 0)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "the trace has no power or energy channel");
     return JK_OK;
+}
+
+/* By id; or else by label, so that a profile made from one log serves the next. */
+static jk_status apply_profile(jk_analysis *analysis, const jk_profile *profile, jk_error **error)
+{
+    size_t applied = 0;
+    for (size_t i = 0; i < profile->entries.count; i++) {
+        const jk_profile_entry *entry = &profile->entries.items[i];
+        size_t index = 0;
+        if (jk_find_source(analysis, entry->id, &index, NULL) != JK_OK &&
+            jk_find_source(analysis, entry->label, &index, NULL) != JK_OK)
+            continue;
+        jk_channel *channel = &analysis->sources.items[index].wanted;
+        if (strcmp(channel->id, entry->id) != 0)
+            jk_trace_warn(analysis->notes, "%s is given the profile of %s", channel->id, entry->id);
+        jk_profile_entry_apply(entry, channel, &analysis->notes->names);
+        applied++;
+    }
+    if (applied == 0)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: none of its channels is in this trace",
+                       analysis->options.profile);
+    return JK_OK;
+}
+
+static jk_status read_profile(jk_analysis *analysis, jk_error **error)
+{
+    if (!analysis->options.profile)
+        return JK_OK;
+    jk_profile profile = {0};
+    jk_status status = jk_profile_read(&profile, analysis->options.profile, error);
+    if (status == JK_OK)
+        status = apply_profile(analysis, &profile, error);
+    jk_profile_free(&profile);
+    return status;
 }
 
 static jk_status apply_response(jk_analysis *analysis, const char *option, jk_error **error)
@@ -67,13 +98,15 @@ static jk_status apply_response(jk_analysis *analysis, const char *option, jk_er
         JK_TRY(jk_find_source(analysis, name, &only, error));
     }
     for (size_t i = 0; i < analysis->sources.count; i++) {
-        jk_source *source = &analysis->sources.items[i];
+        jk_channel *channel = &analysis->sources.items[i].wanted;
         /* A simulator's truth and an estimate come from no sensor, so nothing makes them lag. */
-        bool sensed = source->track->channel.origin == JK_ORIGIN_MEASURED ||
-                      source->response.kind != JK_RESPONSE_NONE;
+        bool sensed =
+            channel->origin == JK_ORIGIN_MEASURED || !jk_text_equal(channel->response, "none");
         if (equals ? i == only : sensed) {
-            source->response = response;
-            source->response_given = true;
+            channel->response =
+                jk_names_keep(&analysis->notes->names, jk_response_format(response).text);
+            channel->response_stdev_s = channel->delay_stdev_s =
+                0; /* what is typed is taken as exact */
         }
     }
     return JK_OK;
@@ -109,13 +142,6 @@ static jk_status keep_named_channels(jk_analysis *analysis, jk_error **error)
     return status;
 }
 
-static jk_method method_for(jk_method wanted, jk_response response)
-{
-    if (response.kind == JK_RESPONSE_NONE)
-        return JK_METHOD_RAW;
-    return wanted == JK_METHOD_AUTO ? JK_METHOD_DERIVATIVE : wanted;
-}
-
 static jk_status describe_sources(jk_analysis *analysis, jk_error **error)
 {
     jk_result *result = analysis->result;
@@ -125,25 +151,24 @@ static jk_status describe_sources(jk_analysis *analysis, jk_error **error)
     result->channel_count = analysis->sources.count;
     for (size_t i = 0; i < analysis->sources.count; i++) {
         jk_source *source = &analysis->sources.items[i];
-        jk_track copy = {.channel = source->track->channel, .series = JK_NO_INDEX};
-        jk_response_text response = jk_response_format(source->response);
-        if (source->response_given) {
-            copy.channel.response = response.text;
-            copy.channel.response_stdev_s = copy.channel.delay_stdev_s = 0;
-        }
-        source->channel = jk_trace_channel(result->about, jk_trace_add_track(result->about, &copy));
+        if (source->wanted.response)
+            JK_TRY(jk_response_parse(source->wanted.response, &source->response, error));
+        jk_trace_add_track(result->about,
+                           &(jk_track){.channel = source->wanted, .series = JK_NO_INDEX});
+        JK_TRY(jk_trace_check(result->about, error));
+        source->channel = &result->about->tracks.items[i].channel;
         source->curves = &result->curves[i];
-        source->method = method_for(analysis->options.method, source->response);
     }
-    return jk_trace_check(result->about, error);
+    return JK_OK;
 }
 
 jk_status jk_choose_sources(jk_analysis *analysis, jk_error **error)
 {
-    if ((unsigned)analysis->options.method > JK_METHOD_DERIVATIVE)
+    if ((unsigned)analysis->options.method > JK_METHOD_FIT)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "there is no method number %u",
                        (unsigned)analysis->options.method);
     JK_TRY(list_sources(analysis, error));
+    JK_TRY(read_profile(analysis, error));
     JK_TRY(apply_responses(analysis, error));
     JK_TRY(keep_named_channels(analysis, error));
     return describe_sources(analysis, error);

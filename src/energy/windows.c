@@ -67,6 +67,9 @@ static size_t add_spans(jk_analysis *analysis, jk_interval limits)
     for (size_t i = 0; i < trace->spans.count; i++) {
         const jk_span *span = &trace->spans.items[i];
         jk_interval time = interval_of(trace, span->start_ns, span->end_ns);
+        if (analysis->options.command && span->command &&
+            span->command != analysis->options.command)
+            continue;
         bool only_warm_up = span->kind == JK_SPAN_WARMUP && !runs && i + 1 == trace->spans.count;
         if (only_warm_up)
             jk_trace_warn(analysis->notes, "the measurement ended during a warm-up, so that "

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "report/writers.h"
 
-const jk_words jk_methods = JK_WORDS("mixed", "raw", "derivative");
+const jk_words jk_methods = JK_WORDS("mixed", "raw", "derivative", "fit");
 const jk_words jk_statuses = JK_WORDS("ok", "partial", "unresolved", "missing");
 
 static jk_status finish(bool allocated, FILE *stream, jk_error **error)

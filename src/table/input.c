@@ -201,6 +201,24 @@ jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk
     return JK_OK;
 }
 
+/* Text copied from a page has no-break spaces, and text from a terminal has colour codes. */
+static size_t make_plain(char *text)
+{
+    char *out = text;
+    for (const char *at = text; *at;) {
+        size_t code = at[0] == '\033' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
+        bool no_break = at[0] == '\xc2' && at[1] == '\xa0';
+        if (code && (at[code] == 'm' || at[code] == 'K')) {
+            at += code + 1;
+            continue;
+        }
+        *out++ = (char)(no_break ? ' ' : *at);
+        at += 1 + no_break;
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
 jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
 {
     buffer *ready = input->ready;
@@ -224,5 +242,7 @@ jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
     if (ready->start < ready->end)
         ready->start += end[0] == '\r' && end[1] == '\n' ? 2 : 1;
     *end = '\0';
+    if (strpbrk(line->text, "\033\xc2"))
+        line->length = make_plain(line->text);
     return JK_OK;
 }

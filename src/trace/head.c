@@ -83,7 +83,7 @@ static json_t *track_to_json(const jk_track *track)
     const jk_channel *c = &track->channel;
     json_int_t series = track->series == JK_NO_INDEX ? -1 : (json_int_t)track->series;
     // clang-format off
-    return json_pack("{ss ss ss? ss ss? ss? ss ss ss ss ss so sb sf sf sf sf sf sf sI ss? so}",
+    return json_pack("{ss ss ss? ss ss? ss? ss ss ss ss ss so sb sf sf sf sf sf sf sf sf sI ss? so}",
         "id", c->id, "label", c->label, "host", c->host, "device", c->device, "parent", c->parent,
         "response", c->response,
         "quantity", jk_word(&jk_quantities, c->quantity),
@@ -94,6 +94,7 @@ static json_t *track_to_json(const jk_track *track)
         "also_covers", jk_roles_to_json(c->also_covers), "shared", c->shared,
         "step", c->step, "wrap", c->wrap, "limit_w", c->limit_w, "tolerance_pct", c->tolerance_pct,
         "response_stdev_s", c->response_stdev_s, "delay_stdev_s", c->delay_stdev_s,
+        "gain", c->gain, "offset_w", c->offset_w,
         "series", series, "twin", track->twin, "formula", formula_to_json(&track->formula));
     // clang-format on
 }
@@ -185,7 +186,9 @@ static bool channel_from_json(json_t *object, jk_channel *channel)
                             .limit_w = size_at(object, "limit_w"),
                             .tolerance_pct = size_at(object, "tolerance_pct"),
                             .response_stdev_s = size_at(object, "response_stdev_s"),
-                            .delay_stdev_s = size_at(object, "delay_stdev_s")};
+                            .delay_stdev_s = size_at(object, "delay_stdev_s"),
+                            .gain = size_at(object, "gain"),
+                            .offset_w = json_number_value(json_object_get(object, "offset_w"))};
     return channel->id != NULL;
 }
 

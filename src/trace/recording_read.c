@@ -102,6 +102,7 @@ static bool take_span(jk_trace *trace, json_t *object)
                     .start_ns = integer_at(object, "start_ns"),
                     .end_ns = integer_at(object, "end_ns"),
                     .finished = integer_at(object, "end_ns") >= 0,
+                    .command = (unsigned)json_integer_value(json_object_get(object, "command")),
                     .exit_status = (int)integer_at(object, "exit_status"),
                     .command_cpu_s = number_at(object, "command_cpu_s"),
                     .machine_cpu_s = number_at(object, "machine_cpu_s")};

@@ -109,9 +109,10 @@ void jk_recording_add_mark(jk_recording *recording, const uint64_t *record)
 void jk_recording_add_span(jk_recording *recording, const jk_span *span)
 {
     add_json(recording, JK_BLOCK_SPAN,
-             json_pack("{ss sI so so so so}", "kind", jk_word(&jk_span_kinds, span->kind),
-                       "start_ns", (json_int_t)span->start_ns, "end_ns",
-                       span->finished ? json_integer(span->end_ns) : json_null(), "exit_status",
+             json_pack("{ss si sI so so so so}", "kind", jk_word(&jk_span_kinds, span->kind),
+                       "command", (int)span->command, "start_ns", (json_int_t)span->start_ns,
+                       "end_ns", span->finished ? json_integer(span->end_ns) : json_null(),
+                       "exit_status",
                        span->exit_status >= 0 ? json_integer(span->exit_status) : json_null(),
                        "command_cpu_s", jk_json_number(span->command_cpu_s), "machine_cpu_s",
                        jk_json_number(span->machine_cpu_s)));

@@ -72,6 +72,7 @@ typedef struct jk_span {
     int64_t start_ns;
     int64_t end_ns;
     bool finished;
+    unsigned command;     /* of two that take turns, 1 or 2; otherwise 0 */
     int exit_status;      /* or -1 */
     double command_cpu_s; /* or NaN */
     double machine_cpu_s; /* or NaN */

@@ -1,0 +1,130 @@
+/* The errors of integrating a curve that was made with no knowledge of the markers. */
+#include "energy/doubt.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "energy/derivative.h"
+
+typedef struct doubter {
+    const jk_curve *raw;
+    const jk_curve *curve;
+    double blur_s;      /* how far the method smears an edge, beyond one step */
+    double stale_s;     /* how old a counter's value may be */
+    double lag_s;       /* that is not corrected, or only may be there */
+    double lag_stdev_s; /* of the part that is corrected */
+    double *scatter_j2; /* up to each point, from what happens between instant readings */
+} doubter;
+
+static double power_near(const jk_curve *curve, double time_s)
+{
+    size_t i = jk_curve_find(curve, time_s);
+    double power_w = jk_curve_power_at(curve, time_s);
+    power_w = isnan(power_w) ? curve->power_w[i < curve->count ? i : i - 1] : power_w;
+    return isnan(power_w) ? 0 : power_w;
+}
+
+/* Power may jump at the edge, by as much as the curve does around it. Where the interval is too
+ * short to show its own power, the jump may be all of it. `side` is 1 at a start and -1 at an end.
+ */
+static void doubt_edge(const doubter *state, double time_s, double side, double length_s,
+                       jk_doubt *doubt)
+{
+    const jk_curve *curve = state->curve;
+    size_t next = jk_curve_find(curve, time_s);
+    next += side > 0 && next < curve->count && curve->time_s[next] == time_s;
+    if (next == 0 || next >= curve->count || jk_curve_gap_before(curve, next))
+        return;
+    double step_s = curve->time_s[next] - curve->time_s[next - 1];
+    double inside_s =
+        fmin(length_s, side > 0 ? curve->time_s[next] - time_s : time_s - curve->time_s[next - 1]);
+    double reach_s = state->blur_s + (curve->stepped ? step_s / 2 : 0);
+    double before_w = power_near(curve, curve->time_s[next - 1] - reach_s);
+    double after_w = power_near(curve, curve->time_s[next] + reach_s);
+    double own_w = fabs(power_near(curve, time_s));
+    double jump_w = fmax(fabs(after_w - before_w),
+                         curve->stepped ? fabs(own_w - (side > 0 ? before_w : after_w)) : 0);
+    bool unseen = length_s < (curve->stepped ? step_s : inside_s + 1e-12) + state->blur_s &&
+                  length_s < step_s + state->blur_s;
+    jump_w = unseen ? fmax(jump_w, own_w) : jump_w;
+    double smeared_s = curve->stepped ? inside_s * (step_s - inside_s) / step_s
+                                      : inside_s * inside_s / (2 * step_s);
+    if (unseen && !curve->stepped)
+        smeared_s = length_s / 2;
+    doubt->bias_j += jump_w * (smeared_s + fmin(state->blur_s / 4, length_s / 2));
+    doubt->noise_j2 += pow(own_w * state->stale_s, 2) / 12;
+}
+
+/* What each second of lag moves across the interval's edges. */
+static double lag_effect_w(const doubter *state, jk_interval time)
+{
+    const jk_curve *raw = state->raw;
+    double start_w = power_near(raw, time.start_s);
+    double at_edges_w = power_near(raw, time.end_s) - start_w;
+    double later_w =
+        power_near(raw, time.end_s + state->lag_s) - power_near(raw, time.start_s + state->lag_s);
+    return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
+}
+
+static void answer(const doubter *state, jk_question *question)
+{
+    double lag_w = 0;
+    for (size_t i = 0; i < question->interval_count; i++) {
+        jk_interval time = question->intervals[i];
+        doubt_edge(state, time.start_s, 1, time.end_s - time.start_s, &question->doubt);
+        doubt_edge(state, time.end_s, -1, time.end_s - time.start_s, &question->doubt);
+        if (state->lag_s > 0 || state->lag_stdev_s > 0)
+            lag_w += lag_effect_w(state, time);
+        if (state->scatter_j2)
+            question->doubt.noise_j2 += state->scatter_j2[jk_curve_find(state->raw, time.end_s)] -
+                                        state->scatter_j2[jk_curve_find(state->raw, time.start_s)];
+    }
+    question->doubt.bias_j += fabs(lag_w) * state->lag_s;
+    question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
+}
+
+/* An instant reading stands for its whole step. How far it lies from the line between its
+ * neighbours shows how badly. */
+static double *sum_scatter(const jk_curve *raw)
+{
+    double *sums = calloc(raw->count + 1, sizeof *sums);
+    for (size_t i = 0; sums && i < raw->count; i++) {
+        double variance = 0;
+        if (i + 1 < raw->count && !jk_curve_gap_before(raw, i) &&
+            !jk_curve_gap_before(raw, i + 1)) {
+            double off_w = raw->power_w[i] - (raw->power_w[i - 1] + raw->power_w[i + 1]) / 2;
+            double step_s = (raw->time_s[i + 1] - raw->time_s[i - 1]) / 2;
+            variance = off_w * off_w * step_s * step_s / 1.5;
+        }
+        sums[i + 1] = sums[i] + variance;
+    }
+    return sums;
+}
+
+bool jk_doubt_integrals(const jk_curve *raw, const jk_curve *curve, const jk_channel *channel,
+                        jk_response response, jk_question *questions, size_t count)
+{
+    doubter state = {raw, curve, .scatter_j2 = raw->stepped ? NULL : sum_scatter(raw)};
+    if (!raw->stepped && !state.scatter_j2)
+        return false;
+    if (curve != raw) {
+        state.blur_s = jk_derivative_blur_s(response);
+        state.lag_stdev_s = hypot(channel->response_stdev_s, channel->delay_stdev_s);
+    } else {
+        state.lag_s =
+            channel->response ? fabs(jk_response_trailing_s(response)) : channel->response_stdev_s;
+        state.lag_s = raw->stepped && response.kind == JK_RESPONSE_NONE ? 0 : state.lag_s;
+    }
+    /* Even RAPL moves only each millisecond, and the kernel's load in ticks of ten. */
+    if (channel->kind == JK_KIND_CUMULATIVE)
+        state.stale_s =
+            fmax(response.update_s / 4,
+                 channel->origin == JK_ORIGIN_ESTIMATED ? 0.01 : fmin(1e-3, raw->step_s));
+    for (size_t i = 0; raw->count && i < count; i++) {
+        answer(&state, &questions[i]);
+        if (!raw->stepped)
+            questions[i].doubt.noise_j2 += pow(channel->step * questions[i].duration_s, 2) / 12;
+    }
+    free(state.scatter_j2);
+    return true;
+}

@@ -1,0 +1,46 @@
+/* A fit in progress, for the files that take its steps. */
+#pragma once
+
+#include "energy/fit/fit.h"
+#include "energy/fit/model.h"
+#include "energy/fit/sense.h"
+
+typedef struct jk_fitting {
+    const jk_fit_request *request;
+    jk_fit_input input;
+    jk_model model;
+    jk_excerpts excerpts;
+    double top_w;     /* the highest power that was found */
+    double *power_w;  /* of each piece */
+    double *variance; /* of that */
+    double level_variance[JK_MOST_KINDS];
+    double *scratch; /* room for a value for each piece, unknown or reading */
+} jk_fitting;
+
+static inline jk_steps jk_fitting_steps(const jk_fitting *fit, const double *power_w)
+{
+    return (jk_steps){fit->model.mesh.piece_count, fit->model.mesh.piece_edge_s.items, power_w};
+}
+
+/* A counter's readings, taken as differences, are those of a boxcar. */
+static inline jk_response jk_fitting_response(const jk_fitting *fit)
+{
+    if (!fit->input.readings.counter)
+        return fit->input.response;
+    return (jk_response){JK_RESPONSE_BOXCAR, fit->input.readings.spacing_s, 0,
+                         fit->input.response.delay_s};
+}
+
+/* All of these are false without memory. */
+
+/* uncertainty.c: from the model as it was last solved, the variances and the questions' noise. */
+bool jk_fitting_draw(jk_fitting *fit);
+
+/* The errors that the model itself does not know of. It is solved again for other responses. */
+bool jk_fitting_widen(jk_fitting *fit);
+
+/* locking.c: for each kind, the error of its level that repeating cannot reduce. */
+bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w);
+
+/* alignment.c. */
+bool jk_fitting_check_markers(jk_fitting *fit, jk_misalignment *found);

@@ -1,0 +1,115 @@
+/* Work that repeats in step with the sensor gives every reading nearly the same mix of its kinds.
+ * Their levels then rest on tiny differences in that mix, and whatever else makes the readings vary
+ * passes for one. The model takes such variation as independent, and would average it away. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "energy/fit/fitting.h"
+
+enum {
+    MOST_READINGS = 20000
+};
+
+/* Below this part, a kind's share of the readings is too much like that of the others. */
+static const double least_distinctness = 0.25;
+
+typedef struct mixes {
+    jk_reading *readings; /* an even choice of them */
+    size_t count;
+    size_t kinds;
+    double *shares; /* for each kind, a column of readings; then one of the misfit */
+} mixes;
+
+static void sense_columns(const jk_fitting *fit, mixes *mix, double *power_w)
+{
+    const jk_model *model = &fit->model;
+    for (size_t k = 0; k <= mix->kinds; k++) {
+        for (size_t i = 0; i < model->mesh.piece_count; i++) {
+            int kind = model->mesh.pieces.items[i].kind;
+            if (k < mix->kinds || kind == JK_NO_KIND)
+                power_w[i] = kind == (int)k;
+            else
+                power_w[i] = fit->power_w[i] - fit->input.centre_w -
+                             model->solution[model->unknowns + (size_t)kind];
+        }
+        jk_sense(jk_fitting_steps(fit, power_w), jk_fitting_response(fit), mix->readings,
+                 mix->count, 0, mix->shares + k * mix->count);
+    }
+}
+
+/* Finds the blend of the other kinds that best mimics kind k, and takes it from `direction`.
+ * Returns what is left of k's column, squared and summed. */
+static double distinct_part(const mixes *mix, size_t k, double *direction)
+{
+    jk_band band;
+    double blend[JK_MOST_KINDS] = {0};
+    bool allocated = jk_band_open(&band, 0, mix->kinds) && jk_band_shape(&band);
+    for (size_t i = 0; allocated && i < mix->count + mix->kinds; i++) {
+        double others[JK_MOST_KINDS] = {0};
+        for (size_t j = 0; i < mix->count && j < mix->kinds; j++)
+            others[j] = j == k ? 0 : mix->shares[j * mix->count + i];
+        if (i >= mix->count) /* keeps a kind that is absent, or its own, at zero */
+            others[i - mix->count] = 1e-4;
+        jk_band_add(&band, &(jk_row){.shared_weights = others,
+                                     .target = i < mix->count ? mix->shares[k * mix->count + i] : 0,
+                                     .stdev = 1});
+    }
+    if (allocated)
+        jk_band_solve(&band, blend);
+    for (size_t j = 0; j < mix->kinds; j++)
+        direction[j] = j == k ? 1 : -blend[j];
+    double squares = allocated ? fmax(band.squares, 1e-12) : NAN;
+    jk_band_free(&band);
+    return squares;
+}
+
+/* Raising one locked level lowers the others, so that the time they fill together stays known. Of
+ * the kinds that are locked, the one with the largest error speaks for all. */
+static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
+{
+    const double *misfit_w = mix->shares + mix->kinds * mix->count;
+    double worst = 0;
+    for (size_t k = 0; k < mix->kinds; k++) {
+        const double *share = mix->shares + k * mix->count;
+        double direction[JK_MOST_KINDS];
+        double whole = 0;
+        double weight = 0;
+        double misfit = 0;
+        for (size_t i = 0; i < mix->count; i++) {
+            whole += share[i] * share[i];
+            weight += share[i];
+            misfit += share[i] * misfit_w[i] * misfit_w[i];
+        }
+        double distinct = distinct_part(mix, k, direction);
+        if (isnan(distinct))
+            return false;
+        if (!(distinct < least_distinctness * least_distinctness * whole))
+            continue;
+        double readings = weight * weight / whole;
+        double own_w = fmin(sqrt(misfit / weight / (distinct / readings)), fit->top_w);
+        for (size_t j = 0; own_w * weight > worst && j < mix->kinds; j++)
+            error_w[j] = own_w * direction[j];
+        worst = fmax(worst, own_w * weight);
+    }
+    return true;
+}
+
+bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w)
+{
+    const jk_model *model = &fit->model;
+    size_t stride = model->reading_count / MOST_READINGS + 1;
+    mixes mix = {.count = model->reading_count / stride, .kinds = model->band.shared};
+    if (mix.kinds < 2)
+        return true;
+    mix.readings = calloc(mix.count + 1, sizeof *mix.readings);
+    mix.shares = calloc((mix.kinds + 1) * mix.count + 1, sizeof *mix.shares);
+    bool allocated = mix.readings && mix.shares;
+    for (size_t i = 0; allocated && i < mix.count; i++)
+        mix.readings[i] = model->readings[i * stride];
+    if (allocated)
+        sense_columns(fit, &mix, fit->scratch);
+    allocated = allocated && find_worst(fit, &mix, error_w);
+    free(mix.readings);
+    free(mix.shares);
+    return allocated;
+}

@@ -1,0 +1,138 @@
+#include "energy/fit/markers.h"
+
+#include <stdlib.h>
+
+#include "trace/axis.h"
+
+typedef struct event {
+    int64_t time_ns;
+    uint64_t name; /* a hash, so that the sum of those open stands for the set */
+    bool opens;
+    bool of_region;
+} event;
+
+typedef JK_ARRAY(event) events;
+
+static uint64_t mix(uint64_t value)
+{
+    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return (value ^ value >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+}
+
+static bool add_pair(events *all, int64_t start_ns, int64_t end_ns, uint64_t name, bool of_region)
+{
+    return end_ns <= start_ns || (JK_PUSH(*all, (event){start_ns, mix(name), true, of_region}) &&
+                                  JK_PUSH(*all, (event){end_ns, mix(name), false, of_region}));
+}
+
+static int64_t end_of(const jk_trace *trace, const jk_trace_region *region)
+{
+    for (size_t i = 0; region->unfinished && i < trace->spans.count; i++)
+        if (trace->spans.items[i].end_ns > region->start_ns)
+            return trace->spans.items[i].end_ns;
+    return region->end_ns;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return JK_COMPARE(((const event *)a)->time_ns, ((const event *)b)->time_ns);
+}
+
+static bool collect(events *all, const jk_trace *trace)
+{
+    bool allocated = JK_RESERVE(*all, 2 * (trace->regions.count + trace->spans.count));
+    for (size_t i = 0; allocated && i < trace->regions.count; i++) {
+        const jk_trace_region *region = &trace->regions.items[i];
+        allocated =
+            add_pair(all, region->start_ns, end_of(trace, region), (uintptr_t)region->name, true);
+    }
+    /* A baseline is as idle as the time around it. */
+    for (size_t i = 0; allocated && i < trace->spans.count; i++) {
+        const jk_span *span = &trace->spans.items[i];
+        if (span->kind != JK_SPAN_BASELINE && span->finished)
+            allocated =
+                add_pair(all, span->start_ns, span->end_ns, 4 * span->command + span->kind, false);
+    }
+    jk_sort(all->items, all->count, sizeof *all->items, by_time);
+    return allocated;
+}
+
+static bool merge(jk_markers *markers, const events *all, const jk_trace *trace)
+{
+    uint64_t open = 0;
+    size_t open_regions = 0;
+    for (size_t i = 0; i < all->count;) {
+        int64_t time_ns = all->items[i].time_ns;
+        jk_marker marker = {.time_s = jk_axis_seconds(trace, time_ns), .kind = JK_NO_KIND};
+        uint64_t ended = 0;
+        for (const event *now; i < all->count && (now = &all->items[i])->time_ns == time_ns; i++) {
+            open += now->opens ? now->name : -now->name;
+            ended += now->opens ? 0 : now->name;
+            open_regions += now->of_region && now->opens;
+            open_regions -= now->of_region && !now->opens;
+            marker.of_region |= now->of_region;
+        }
+        marker.key = open + mix(ended);
+        marker.in_region = open_regions > 0;
+        if (!JK_PUSH(markers->all, marker))
+            return false;
+    }
+    return true;
+}
+
+/* The marker whose key is the commonest among those with no kind yet, if it occurs often enough. */
+static const jk_marker *commonest(const jk_marker *all, size_t count, const jk_map *repeats,
+                                  size_t least)
+{
+    const jk_marker *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        size_t occurrences = all[i].kind == JK_NO_KIND ? jk_map_get(repeats, all[i].key) + 1 : 0;
+        if (occurrences >= least) {
+            best = &all[i];
+            least = occurrences + 1;
+        }
+    }
+    return best;
+}
+
+static bool name_kinds(jk_markers *markers, size_t least)
+{
+    jk_map repeats = {0}; /* of each key after its first, since a key that is absent gives -1 */
+    /* What follows the last marker has no end, so it is like nothing else. */
+    size_t segments = markers->all.count ? markers->all.count - 1 : 0;
+    jk_marker *all = markers->all.items;
+    bool allocated = true;
+    for (size_t i = 0; allocated && i < segments; i++)
+        allocated = jk_map_set(&repeats, all[i].key, jk_map_get(&repeats, all[i].key) + 1);
+    for (const jk_marker *next;
+         markers->kinds < JK_MOST_KINDS && (next = commonest(all, segments, &repeats, least));
+         markers->kinds++)
+        for (size_t i = 0; i < segments; i++)
+            if (all[i].key == next->key)
+                all[i].kind = markers->kinds;
+    jk_map_free(&repeats);
+    return allocated;
+}
+
+bool jk_markers_make(jk_markers *markers, const jk_trace *trace, size_t least)
+{
+    events all = {0};
+    *markers = (jk_markers){0};
+    bool allocated =
+        collect(&all, trace) && merge(markers, &all, trace) && name_kinds(markers, least);
+    free(all.items);
+    return allocated;
+}
+
+size_t jk_markers_after(const jk_markers *markers, double time_s)
+{
+    size_t low = 0;
+    for (size_t high = markers->all.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (markers->all.items[middle].time_s <= time_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

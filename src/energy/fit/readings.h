@@ -1,0 +1,28 @@
+/* From polls to readings: one for each time that the sensor really updated. */
+#pragma once
+
+#include "base/array.h"
+#include "energy/curve.h"
+#include "energy/response.h"
+
+typedef struct jk_reading {
+    double time_s;
+    double value;    /* watts; or joules so far, of a counter */
+    double timing_s; /* the standard deviation of its time */
+    double slope;    /* how fast the value was changing, which makes that an error of the value */
+} jk_reading;
+
+typedef struct jk_readings {
+    JK_ARRAY(jk_reading) all;
+    bool counter;
+    double spacing_s;
+} jk_readings;
+
+/* `polls` has a point for every poll. False without memory; free `all.items` in any case. */
+bool jk_readings_make(jk_readings *readings, const jk_curve *polls, jk_response response);
+
+/* How often the polled value changes, if that is regular and slower than the polls. Otherwise 0. */
+double jk_polls_update_s(const jk_curve *polls);
+
+/* The size of the steps in which the polled power moves, or 0 if it shows none. */
+double jk_polls_step_w(const jk_curve *polls);
