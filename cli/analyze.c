@@ -1,23 +1,20 @@
 #include "cli.h"
 
 enum {
-    REGIONS = 0x200,
-    FROM,
-    TO
+    CURVE = 0x200
 };
 
 typedef struct arguments {
     const char *path;
-    text_list regions;
+
     input_choice input;
     analysis_choice analysis;
     destination result;
 } arguments;
 
 static const struct argp_option options[] = {
-    {"regions", REGIONS, "FILE", 0, "A table with name, start_s and end_s; repeatable", 0},
-    {"from", FROM, "TIME", 0, "Leave out what came before, such as 1.5s or 10:30:00", 0},
-    {"to", TO, "TIME", 0, "Leave out what came after", 0},
+    {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
+
     {0},
 };
 
@@ -27,17 +24,11 @@ static error_t parse(int key, char *text, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &given->input;
-        state->child_inputs[1] = &given->analysis;
-        state->child_inputs[2] = &given->result.format;
+        state->child_inputs[1] = state->child_inputs[2] = &given->analysis;
+        state->child_inputs[3] = &given->result.format;
         return 0;
-    case REGIONS:
-        add_text(state, &given->regions, text);
-        return 0;
-    case FROM:
-        given->analysis.options.from = text;
-        return 0;
-    case TO:
-        given->analysis.options.to = text;
+    case CURVE:
+        given->result.curve = text;
         return 0;
     case ARGP_KEY_ARG:
         if (given->path)
@@ -60,15 +51,14 @@ int command_analyze(int argc, char **argv)
                               .children =
                                   (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
                                                               {&analysis_argp, 0, "Analysis:", 2},
+                                                              {&window_argp, 0, NULL, 2},
                                                               {&format_argp, 0, "Result:", 3},
                                                               {0}}};
     arguments given = {.result.stream = stdout};
     argp_parse(&argp, argc, argv, 0, NULL, &given);
     jk_trace *trace = NULL;
     jk_error *error = NULL;
-    jk_status status = jk_trace_read(given.path, &given.input.options, &trace, &error);
-    for (size_t i = 0; status == JK_OK && i < given.regions.count; i++)
-        status = jk_trace_read_regions(trace, given.regions.items[i], &given.input.options, &error);
+    jk_status status = read_input(given.path, &given.input, &trace, &error);
     if (status == JK_OK)
         status = report(trace, &given.analysis, &given.result, &error);
     jk_trace_free(trace);

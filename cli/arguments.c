@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <string.h>
 
 #include "cli.h"
 
@@ -38,4 +39,18 @@ unsigned parse_count(struct argp_state *state, const char *option, const char *t
     if (value < least || value > INT_MAX || value != (unsigned)value)
         argp_error(state, "%s takes a whole number, %u or more", option, least);
     return (unsigned)value;
+}
+
+unsigned parse_choice(struct argp_state *state, const char *what, const char *text,
+                      const char *const *names)
+{
+    char known[256] = "";
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcmp(text, names[i]) == 0)
+            return i;
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
+                 names[i]);
+    }
+    argp_error(state, "%s is one of: %s", what, known);
+    return 0;
 }

@@ -17,6 +17,10 @@ int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_mark(int argc, char **argv);
 int command_analyze(int argc, char **argv);
+int command_calibrate(int argc, char **argv);
+int command_compare(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_stress(int argc, char **argv);
 
 /* failure.c */
 
@@ -41,6 +45,10 @@ double parse_positive(struct argp_state *state, const char *option, const char *
 unsigned parse_count(struct argp_state *state, const char *option, const char *text,
                      unsigned least);
 
+/* The place of `text` among `names`, which end with NULL. */
+unsigned parse_choice(struct argp_state *state, const char *what, const char *text,
+                      const char *const *names);
+
 /* options.c: groups of options for argp's children, each with the struct that is its input. */
 
 typedef struct sensor_choice {
@@ -48,31 +56,53 @@ typedef struct sensor_choice {
     text_list sensors;
 } sensor_choice;
 
-typedef struct input_choice {
-    jk_read_options options;
-    text_list columns;
-} input_choice;
-
 typedef struct analysis_choice {
     jk_analysis_options options;
     text_list responses;
     text_list channels;
-    const char *curve;
+
 } analysis_choice;
 
 extern const struct argp sensor_argp;    /* sensor_choice */
 extern const struct argp recording_argp; /* sensor_choice */
-extern const struct argp input_argp;     /* input_choice */
+extern const struct argp load_argp;      /* jk_stress_options */
+extern const struct argp window_argp;    /* analysis_choice */
 extern const struct argp analysis_argp;  /* analysis_choice */
 extern const struct argp format_argp;    /* jk_report_format */
 
+/* input.c: the same, for reading files. */
+
+typedef struct input_choice {
+    jk_read_options options;
+    text_list columns;
+    text_list regions;
+} input_choice;
+
+typedef struct reference_choice {
+    jk_reference options;
+    const char *path;
+    jk_trace *trace; /* for the caller to free */
+} reference_choice;
+
+extern const struct argp input_argp;     /* input_choice */
+extern const struct argp reference_argp; /* reference_choice */
+
+/* With its regions. The caller frees the trace, even after a failure. */
+jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
+                     jk_error **error);
+jk_status read_reference(reference_choice *reference, const input_choice *input, jk_error **error);
+
 /* output.c */
+
+/* For jk_run_options. */
+void show_progress(const char *stage, unsigned number, unsigned count, void *context);
 
 /* Where the result is to go: a file if `path` is set, or else `stream`. */
 typedef struct destination {
     jk_report_format format;
     FILE *stream;
     const char *path;
+    const char *curve; /* a file for the curves, or NULL */
     bool overwrite;
     bool as_root;
 } destination;

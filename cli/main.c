@@ -13,6 +13,10 @@ static const struct {
     {"record", command_record, "measure with no command, into a file"},
     {"mark", command_mark, "mark a region or some work from a shell script"},
     {"analyze", command_analyze, "give the energy in a recording or another tool's log"},
+    {"diff", command_diff, "tell whether B used more energy than A"},
+    {"calibrate", command_calibrate, "find how a sensor responds"},
+    {"compare", command_compare, "check a sensor against a meter"},
+    {"stress", command_stress, "run a known load, on the GPU or the CPU"},
 };
 
 static void print_help(FILE *stream)

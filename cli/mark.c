@@ -1,4 +1,4 @@
-#include <string.h>
+
 
 #include "cli.h"
 
@@ -13,16 +13,6 @@ typedef struct arguments {
     double amount;
 } arguments;
 
-static jk_mark_type parse_type(struct argp_state *state, const char *text)
-{
-    static const char *const names[] = {[JK_MARK_BEGIN] = "begin", "end", "work", "frame"};
-    for (size_t i = JK_MARK_BEGIN; i < LENGTH(names); i++)
-        if (strcmp(text, names[i]) == 0)
-            return (jk_mark_type)i;
-    argp_error(state, "a mark is begin, end, frame or work");
-    return JK_MARK_BEGIN;
-}
-
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
@@ -30,7 +20,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
     if (key == TO)
         given->to = text;
     else if (key == ARGP_KEY_ARG && state->arg_num == 0)
-        given->type = parse_type(state, text);
+        given->type =
+            (jk_mark_type)(JK_MARK_BEGIN +
+                           parse_choice(state, "a mark", text,
+                                        (const char *[]){"begin", "end", "work", "frame", NULL}));
     else if (key == ARGP_KEY_ARG && state->arg_num == 1)
         given->name = text;
     else if (key == ARGP_KEY_ARG && state->arg_num < wanted)

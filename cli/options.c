@@ -1,5 +1,4 @@
 /* The options that several subcommands have. */
-#include <string.h>
 
 #include "cli.h"
 
@@ -11,17 +10,19 @@ enum {
     NO_SETTLE,
     FORCE,
     AS_ROOT,
-    INPUT_FORMAT,
-    COLUMN,
-    ASSUME_PERIOD,
-    ENCODING,
-    DECIMAL,
+    NO_PROFILES,
+    PROFILE,
+    FROM,
+    TO,
+    DURATION,
+    DEVICE,
+    THREADS,
+    SEED,
     METHOD,
     RESPONSE,
     CHANNEL,
     TOTAL,
     EACH,
-    CURVE,
     JSON
 };
 
@@ -77,6 +78,9 @@ static error_t parse_recording(int key, char *text, struct argp_state *state)
     case NO_SETTLE:
         options->no_settle = true;
         return 0;
+    case NO_PROFILES:
+        options->no_profiles = true;
+        return 0;
     case AS_ROOT:
         options->as_root = true;
         return 0;
@@ -92,61 +96,11 @@ const struct argp recording_argp = {
         {"period", PERIOD, "TIME", 0,
          "Read the sensors this often, such as 10ms; 0 is as fast as they answer", 0},
         {"no-settle", NO_SETTLE, NULL, 0, "Do not wait for lagging sensors before and after", 0},
+        {"no-profiles", NO_PROFILES, NULL, 0,
+         "Do not use the profiles that `joulekit calibrate` has kept", 0},
         {"as-root", AS_ROOT, NULL, 0, "Under sudo, keep root for the command and the files", 0},
         {0}},
     .parser = parse_recording};
-
-static error_t parse_input(int key, char *text, struct argp_state *state)
-{
-    input_choice *choice = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        choice->options.size = sizeof choice->options;
-        choice->options.columns = choice->columns.items;
-        return 0;
-    case INPUT_FORMAT:
-        choice->options.format = text;
-        return 0;
-    case COLUMN:
-        add_text(state, &choice->columns, text);
-        return 0;
-    case ASSUME_PERIOD:
-        choice->options.assumed_period_s =
-            parse_positive(state, "--assume-period", text, JK_QUANTITY_TIME);
-        return 0;
-    case ENCODING:
-        choice->options.encoding = text;
-        return 0;
-    case DECIMAL:
-        choice->options.decimal = text;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-const struct argp input_argp = {
-    (const struct argp_option[]){
-        {"input-format", INPUT_FORMAT, "FORMAT", 0,
-         "jk, tegrastats, nvidia-smi or csv; by default, by content", 0},
-        {"column", COLUMN, "ROLE=NAME[:UNIT]", 0,
-         "What a column holds, by name or number: time=2:ms, power=GPU; repeatable", 0},
-        {"assume-period", ASSUME_PERIOD, "TIME", 0, "The time between rows that have no time stamp",
-         0},
-        {"encoding", ENCODING, "NAME", 0, "The text's encoding, if it is not UTF-8", 0},
-        {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
-        {0}},
-    .parser = parse_input};
-
-static jk_method parse_method(struct argp_state *state, const char *text)
-{
-    static const char *const names[] = {"auto", "raw", "derivative", "fit"};
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (strcmp(text, names[i]) == 0)
-            return (jk_method)i;
-    argp_error(state, "--method is auto, raw, derivative or fit");
-    return JK_METHOD_AUTO;
-}
 
 static error_t parse_analysis(int key, char *text, struct argp_state *state)
 {
@@ -158,7 +112,8 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
         choice->options.channels = choice->channels.items;
         return 0;
     case METHOD:
-        choice->options.method = parse_method(state, text);
+        choice->options.method = (jk_method)parse_choice(
+            state, "--method", text, (const char *[]){"auto", "raw", "derivative", "fit", NULL});
         return 0;
     case RESPONSE:
         add_text(state, &choice->responses, text);
@@ -172,8 +127,8 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
     case EACH:
         choice->options.each = true;
         return 0;
-    case CURVE:
-        choice->curve = text;
+    case PROFILE:
+        choice->options.profile = text;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -189,9 +144,52 @@ const struct argp analysis_argp = {
         {"channel", CHANNEL, "CHANNEL", 0, "Keep only this channel, by id or label; repeatable", 0},
         {"total", TOTAL, "A+B", 0, "The channels that make the total", 0},
         {"each", EACH, NULL, 0, "List each occurrence of a region", 0},
-        {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
+        {"profile", PROFILE, "FILE", 0, "Apply what `joulekit calibrate -o` wrote", 0},
         {0}},
     .parser = parse_analysis};
+
+static error_t parse_window(int key, char *text, struct argp_state *state)
+{
+    jk_analysis_options *options = &((analysis_choice *)state->input)->options;
+    if (key != FROM && key != TO)
+        return ARGP_ERR_UNKNOWN;
+    *(key == FROM ? &options->from : &options->to) = text;
+    return 0;
+}
+
+const struct argp window_argp = {
+    (const struct argp_option[]){
+        {"from", FROM, "TIME", 0, "Leave out what came before, such as 1.5s or 10:30:00", 0},
+        {"to", TO, "TIME", 0, "Leave out what came after", 0},
+        {0}},
+    .parser = parse_window};
+
+static error_t parse_load(int key, char *text, struct argp_state *state)
+{
+    jk_stress_options *options = state->input;
+    if (key == DURATION)
+        options->duration_s = parse_positive(state, "--duration", text, JK_QUANTITY_TIME);
+    else if (key == DEVICE)
+        options->device = (jk_load_device)parse_choice(
+            state, "--device", text, (const char *[]){"auto", "cpu", "gpu", NULL});
+    else if (key == THREADS)
+        options->threads = parse_count(state, "--threads", text, 1);
+    else if (key == SEED)
+        options->seed = parse_count(state, "--seed", text, 0);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp load_argp = {
+    (const struct argp_option[]){
+        {"duration", DURATION, "TIME", 0,
+         "How long the load lasts; by default 1s, or 13s of square wave", 0},
+        {"device", DEVICE, "DEVICE", 0, "cpu, gpu, or auto: the first CUDA GPU if there is one", 0},
+        {"threads", THREADS, "N", 0, "On the CPU: how many; by default one for each", 0},
+        {"seed", SEED, "N", 0, "For the square wave's lengths", 0},
+        {0}},
+    .parser = parse_load};
 
 static error_t parse_format(int key, char *text, struct argp_state *state)
 {

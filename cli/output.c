@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli.h"
 
 static jk_status write_result(const jk_result *result, const destination *to, jk_error **error)
@@ -16,11 +18,10 @@ static jk_status write_result(const jk_result *result, const destination *to, jk
     return status;
 }
 
-static jk_status write_curves(const jk_result *result, const char *path, const destination *to,
-                              jk_error **error)
+static jk_status write_curves(const jk_result *result, const destination *to, jk_error **error)
 {
     FILE *file = NULL;
-    jk_status status = jk_report_open(path, to->overwrite, to->as_root, &file, error);
+    jk_status status = jk_report_open(to->curve, to->overwrite, to->as_root, &file, error);
     if (status == JK_OK) {
         status = jk_result_write_curves(result, file, error);
         fclose(file);
@@ -35,8 +36,18 @@ jk_status report(const jk_trace *trace, const analysis_choice *analysis, const d
     jk_status status = jk_analyze(trace, &analysis->options, &result, error);
     if (status == JK_OK)
         status = write_result(result, to, error);
-    if (status == JK_OK && analysis->curve)
-        status = write_curves(result, analysis->curve, to, error);
+    if (status == JK_OK && to->curve)
+        status = write_curves(result, to, error);
     jk_result_free(result);
     return status;
+}
+
+/* Whole lines, since the command writes to the same terminal in between. */
+void show_progress(const char *stage, unsigned number, unsigned count, void *context)
+{
+    (void)context;
+    if (count > 1)
+        fprintf(stderr, "joulekit: %s %u of %u\n", stage, number, count);
+    else if (strcmp(stage, "run") != 0)
+        fprintf(stderr, "joulekit: %s\n", stage);
 }

@@ -1,4 +1,4 @@
-#include <string.h>
+
 #include <unistd.h>
 
 #include "cli.h"
@@ -8,7 +8,8 @@ enum {
     BASELINE,
     WORK,
     WORK_FROM,
-    SUMMARY
+    SUMMARY,
+    CURVE
 };
 
 typedef struct arguments {
@@ -29,6 +30,7 @@ static const struct argp_option options[] = {
      0},
     {"work-from", WORK_FROM, "UNIT=REGEX", 0,
      "Count work in the output: each match adds the number in its group, or 1; repeatable", 0},
+    {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
     {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
     {0},
 };
@@ -56,7 +58,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         add_text(state, key == WORK ? &given->work : &given->work_from, text);
         return 0;
     case SUMMARY:
-        given->result.path = text;
+    case CURVE:
+        *(key == CURVE ? &given->result.curve : &given->result.path) = text;
         return 0;
     case ARGP_KEY_ARG: /* the command's own options are not ours */
         given->run.command = (const char *const *)&state->argv[state->next - 1];
@@ -70,16 +73,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-/* Whole lines, since the command writes to the same terminal in between. */
-static void show_progress(const char *stage, unsigned number, unsigned count, void *context)
-{
-    (void)context;
-    if (count > 1)
-        fprintf(stderr, "joulekit: %s %u of %u\n", stage, number, count);
-    else if (strcmp(stage, "run") != 0)
-        fprintf(stderr, "joulekit: %s\n", stage);
-}
-
 static void show_failure(const jk_error *error, void *shown)
 {
     print_error(error);
@@ -90,7 +83,7 @@ static void show_failure(const jk_error *error, void *shown)
 /* Before the run, so that a mistyped name does not cost it. */
 static jk_status check_outputs(const arguments *given, jk_error **error)
 {
-    const char *paths[] = {given->result.path, given->analysis.curve};
+    const char *paths[] = {given->result.path, given->result.curve};
     jk_status status = JK_OK;
     for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++)
         status = paths[i] ? jk_report_check(paths[i], given->result.overwrite, error) : JK_OK;

@@ -32,8 +32,7 @@ jk_stop *stop_on_signals(void)
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     stop = jk_stop_new();
     for (size_t i = 0; stop && i < LENGTH(endings); i++)
-        handle(endings[i],
-               (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART});
+        handle(endings[i], (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO});
     /* These become errors of the write. A handler, unlike ignoring, is not inherited. */
     handle(SIGXFSZ, (struct sigaction){.sa_handler = do_nothing});
     handle(SIGPIPE, (struct sigaction){.sa_handler = do_nothing});

@@ -215,7 +215,7 @@ def test_a_lagging_sensor_is_read_before_and_after():
 def test_a_stopped_recorder_leaves_a_gap_in_power_but_not_in_a_counter(faults, counter):
     machines.nano()
     faults(file=counter, counter="20:200000")
-    document = run("sleep 0.2; kill -STOP $PPID; sleep 1.3; kill -CONT $PPID; sleep 0.2")
+    document = run("sleep 0.2; kill -STOP $PPID; sleep 2.3; kill -CONT $PPID; sleep 0.2")
     assert channel(document, "POM_5V_IN")["status"] == "partial"
     package = channel(document, "package-0")
     assert package["status"] == "ok" and package["mean_w"] == approx(20, rel=0.05)

@@ -1,4 +1,4 @@
-/* What `joulekit run`, `record` and `mark` do. */
+/* What `joulekit run`, `record`, `mark` and `stress` do. */
 #ifndef JOULEKIT_JOBS_H
 #define JOULEKIT_JOBS_H
 
@@ -21,10 +21,13 @@ JK_API void jk_stop_free(jk_stop *stop);
 typedef struct jk_run_options {
     size_t size;
     const char *const *command; /* the program and its arguments, then NULL */
-    unsigned repeats;           /* by default 1 */
-    unsigned warmups;           /* runs that come first and are not counted */
-    double baseline_s;          /* how long to measure idle power first */
-    const char *const *work;    /* "UNIT=N" each, then NULL: the work of one run */
+    /* Or NULL. It takes turns with the first, as A B B A, and runs as often; jk_analysis_options
+     * then picks either. */
+    const char *const *other_command;
+    unsigned repeats;        /* by default 1 */
+    unsigned warmups;        /* runs that come first and are not counted */
+    double baseline_s;       /* how long to measure idle power first */
+    const char *const *work; /* "UNIT=N" each, then NULL: the work of one run */
     /* "UNIT=REGEX" each, then NULL. In the command's output, each match adds the number in its
      * first group, or 1 if it has none. The output then passes through pipes. */
     const char *const *work_from;
@@ -67,5 +70,39 @@ typedef enum jk_mark_type {
  * mark goes to whoever measures this process, if anyone does. */
 JK_API JK_MUST_CHECK jk_status jk_mark(const char *to, jk_mark_type type, const char *name,
                                        double amount, jk_error **error);
+
+typedef enum jk_load {
+    JK_LOAD_MUL = 0,    /* arithmetic, in a region "mul" */
+    JK_LOAD_MEM = 1,    /* memory traffic, in a region "mem" */
+    JK_LOAD_SIN = 2,    /* special functions, in a region "sin" */
+    JK_LOAD_SQUARE = 3, /* arithmetic and rest in turns of 30 to 400 ms, in regions "on" */
+} jk_load;
+
+typedef enum jk_load_device {
+    JK_DEVICE_AUTO = 0, /* the first CUDA GPU if there is one, else the CPU */
+    JK_DEVICE_CPU = 1,
+    JK_DEVICE_GPU = 2,
+} jk_load_device;
+
+typedef struct jk_stress_options {
+    size_t size;
+    jk_load load;
+    jk_load_device device;
+    double duration_s; /* by default 1 s, or 13 s of the square wave */
+    unsigned repeats;  /* by default 1 */
+    unsigned threads;  /* on the CPU; by default one for each */
+    double pause_s;    /* between repeats */
+    uint64_t seed;     /* for the square wave */
+    jk_stop *stop;     /* may be NULL */
+} jk_stress_options;
+
+/* Runs a known load and marks it. `options` may be NULL. */
+JK_API JK_MUST_CHECK jk_status jk_stress(const jk_stress_options *options, jk_error **error);
+
+/* The same in a session of its own, with quiet before and after and no saved profile: a trace for
+ * jk_calibrate. The caller frees it. */
+JK_API JK_MUST_CHECK jk_status jk_record_stress(const jk_session_options *session,
+                                                const jk_stress_options *options, jk_trace **trace,
+                                                jk_error **error);
 
 #endif

@@ -3,6 +3,8 @@
 #define JOULEKIT_JOULEKIT_H
 
 #include <joulekit/analysis.h>
+#include <joulekit/calibration.h>
+#include <joulekit/diff.h>
 #include <joulekit/error.h>
 #include <joulekit/jobs.h>
 #include <joulekit/marks.h>

@@ -13,6 +13,7 @@ typedef struct jk_session_options {
     double period_s;            /* between readings; by default, what suits each sensor */
     bool free_run;              /* read as fast as the sensors answer */
     bool no_settle;             /* do not wait for lagging sensors at the start and the end */
+    bool no_profiles;           /* do not use those that jk_calibration_save has kept */
     bool overwrite;             /* replace `output` if it exists */
     bool as_root;               /* under sudo, keep root for the command and the files */
     const char *output;         /* the recording to keep; by default none is kept */

@@ -63,6 +63,8 @@ static const char *example_of(jk_quantity quantity)
         return "a time with its unit, such as 10ms, 2s or 5min";
     case JK_QUANTITY_POWER:
         return "a power with its unit, such as 250W or 500mW";
+    case JK_QUANTITY_LOAD:
+        return "a percentage, such as 5%";
     case JK_QUANTITY_COUNT:
         return "a number";
     default:

@@ -39,7 +39,8 @@ static int find_program(const char *name, char *path, size_t size)
 {
     if (strchr(name, '/') || !*name)
         return check_program(jk_format(path, size, "%s", name));
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *folders = getenv("PATH");
+    folders = folders ? folders : "/bin:/usr/bin";
     int worst = ENOENT;
     for (bool more = true; more;) {
         int length = (int)strcspn(folders, ":");

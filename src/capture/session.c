@@ -82,9 +82,13 @@ static void record_span(jk_session *session, const jk_span *span)
     jk_recorder_unlock(&session->recorder);
 }
 
-void jk_session_begin_span(jk_session *session, jk_span_kind kind)
+void jk_session_begin_span(jk_session *session, jk_span_kind kind, unsigned command)
 {
-    jk_span span = {.kind = kind, .exit_status = -1, .command_cpu_s = NAN, .machine_cpu_s = NAN};
+    jk_span span = {.kind = kind,
+                    .command = command,
+                    .exit_status = -1,
+                    .command_cpu_s = NAN,
+                    .machine_cpu_s = NAN};
     session->span = span;
     if (session->cpu.subject.root) {
         session->span.command_cpu_s = jk_cpu_watch_read(&session->cpu);
@@ -152,7 +156,7 @@ jk_status jk_session_open(const jk_session_options *options, jk_session **sessio
                        JK_MOST_RINGS);
     }
     jk_pause((*session)->settling.lead_in_s, NULL, 0);
-    jk_session_begin_span(*session, JK_SPAN_RUN);
+    jk_session_begin_span(*session, JK_SPAN_RUN, 0);
     return JK_OK;
 }
 

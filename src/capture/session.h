@@ -29,7 +29,8 @@ JK_MUST_CHECK jk_status jk_session_start(const jk_session_options *options,
                                          const jk_session_purpose *purpose, jk_session **session,
                                          jk_error **error);
 
-void jk_session_begin_span(jk_session *session, jk_span_kind kind);
+/* `command` is as in jk_span. */
+void jk_session_begin_span(jk_session *session, jk_span_kind kind, unsigned command);
 
 /* `end_ns` has passed. `exit_status` may be -1. */
 void jk_session_end_span(jk_session *session, int64_t end_ns, int exit_status);

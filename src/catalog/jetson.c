@@ -86,7 +86,7 @@ void jk_jetson_describe_rails(jk_trace *trace, size_t first_track)
 jk_response jk_ina3221_response(double samples, double cycle_s)
 {
     if (samples <= 1)
-        return (jk_response){JK_RESPONSE_NONE};
+        return (jk_response){.kind = JK_RESPONSE_NONE};
     return (jk_response){.kind = JK_RESPONSE_LAG, .constant_s = samples * cycle_s};
 }
 

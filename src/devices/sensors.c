@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "devices/machine.h"
+#include "devices/profiles.h"
 #include "energy/raw.h"
 
 static const jk_device_ops *const devices[] = {
@@ -162,6 +163,8 @@ jk_status jk_sensors_open(jk_sensors *sensors, const jk_session_options *options
     jk_machine_describe(sensors->trace);
     JK_TRY(open_all(sensors, options->sensors && *options->sensors ? options->sensors : automatic,
                     error));
+    if (!options->no_profiles)
+        jk_apply_saved_profiles(sensors->trace, jk_invoking_user(options->as_root));
     /* What the real CPU does says nothing about a simulated board. */
     bool real = false;
     for (size_t i = 0; i < sensors->trace->tracks.count; i++)

@@ -54,7 +54,7 @@ bool jk_add_spread(jk_analysis *analysis)
     size_t columns = result->channel_count + mean->figures->has_total;
     for (size_t column = 0; allocated && column < columns; column++) {
         for (size_t run = 0; run < result->runs.count; run++)
-            if (analysis->windows.items[run].in_mean)
+            if (result->runs.items[run].in_mean)
                 add_run(&result->runs.items[run], &rows, mean->count, column, sums_j, moments);
         for (size_t row = 0; row < mean->count; row++) {
             widen(energy_at(&mean->figures[row], column), &moments[row]);

@@ -79,8 +79,7 @@ const jk_condition *jk_result_condition(const jk_result *result, size_t index)
 
 const char *jk_result_warning(const jk_result *result, size_t index)
 {
-    bool exists = result && index < result->about->warnings.count;
-    return exists ? result->about->warnings.items[index] : NULL;
+    return result ? jk_trace_warning(result->about, index) : NULL;
 }
 
 size_t jk_result_curve(const jk_result *result, size_t index, const double **times_s,

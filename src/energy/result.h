@@ -35,7 +35,8 @@ typedef struct jk_edge {
 
 /* The figures of one or more runs: first the runs' own, then each region's. */
 typedef struct jk_sheet {
-    double runs; /* what sums are divided by to give means per run */
+    double runs;  /* what sums are divided by to give means per run */
+    bool in_mean; /* of a single run */
     size_t count;
     jk_figures *figures;
     jk_energy *energies;

@@ -184,8 +184,9 @@ bool jk_lay_out_sheets(jk_analysis *analysis)
     bool allocated = jk_region_order_make(&state.order, analysis->trace) &&
                      jk_work_index_make(&state.work, analysis) && lay_out_mean(&state);
     for (size_t i = 0; allocated && analysis->windows.count > 1 && i < analysis->windows.count; i++)
-        allocated = JK_PUSH(result->runs, (jk_sheet){0}) &&
-                    lay_out(&state, &result->runs.items[i], &analysis->windows.items[i], 1);
+        allocated =
+            JK_PUSH(result->runs, (jk_sheet){.in_mean = analysis->windows.items[i].in_mean}) &&
+            lay_out(&state, &result->runs.items[i], &analysis->windows.items[i], 1);
     if (allocated)
         warn_about_regions(analysis);
     free(state.order.entries);

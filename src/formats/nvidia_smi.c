@@ -107,12 +107,12 @@ static jk_nvidia_view view_by_likeness(jk_track *const views[3])
     const jk_track *draw = views[JK_NVIDIA_DEFAULT];
     const jk_track *instant = views[JK_NVIDIA_INSTANT];
     const jk_track *average = views[JK_NVIDIA_AVERAGE];
-    if (has_readings(instant) && has_readings(average))
+    if (instant && average && has_readings(instant) && has_readings(average))
         return distance_between(draw, instant, 0) < distance_between(draw, average, 0)
                    ? JK_NVIDIA_INSTANT
                    : JK_NVIDIA_AVERAGE;
     const jk_track *other = has_readings(instant) ? instant : average;
-    if (!has_readings(other))
+    if (!other || !has_readings(other))
         return JK_NVIDIA_DEFAULT;
     /* Two reads of one view differ only when an update falls between them. */
     bool same = distance_between(draw, other, 0) <= 0.25 * distance_between(other, other, 1);

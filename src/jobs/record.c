@@ -43,7 +43,7 @@ jk_status jk_record(const jk_session_options *session, const jk_record_options *
     JK_TRY(jk_session_start(&how, &(jk_session_purpose){.subject = {until.pid, true}}, &running,
                             error));
     /* No lead-in: whatever is measured is going on already, and marks may come at once. */
-    jk_session_begin_span(running, JK_SPAN_RUN);
+    jk_session_begin_span(running, JK_SPAN_RUN, 0);
     wait_for_end(running, &until, process_start, stop);
     jk_session_end_span(running, jk_now_ns(), -1);
     if (!jk_recorder_has_failed(&running->recorder))

@@ -1,19 +1,26 @@
 /* Measures a command: a baseline, warm-ups and repeats, all in one recording. */
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/sized.h"
 #include "capture/child.h"
 #include "capture/session.h"
 #include "capture/tap.h"
 #include "jobs/stop.h"
 
+/* The range of the random delay between runs, where no sensor says how often it updates. */
+static const double least_delay_s = 0.014;
+
 typedef struct job {
     jk_run_options options;
     jk_stop own_stop; /* where the caller gave none */
     jk_stop *stop;
-    jk_command command;
+    jk_command commands[2];
+    unsigned command_count;
+    uint64_t seed;
     jk_work_rules rules;
     jk_session *session;
     int exit_status;
@@ -59,10 +66,11 @@ static void record_work(job *run)
     }
 }
 
-static jk_status execute(job *run, const int outputs[2], int64_t *end_ns, jk_error **error)
+static jk_status execute(job *run, const jk_command *command, const int outputs[2], int64_t *end_ns,
+                         jk_error **error)
 {
     pid_t child = 0;
-    JK_TRY(jk_command_start(&run->command, outputs, &child, error));
+    JK_TRY(jk_command_start(command, outputs, &child, error));
     run->stop->command = child;
     /* A request that came just before could not reach it. */
     if (run->stop->requests && run->stop->signal_number)
@@ -73,15 +81,15 @@ static jk_status execute(job *run, const int outputs[2], int64_t *end_ns, jk_err
     return jk_child_reap(child, &run->exit_status, error);
 }
 
-static jk_status run_once(job *run, jk_span_kind kind, jk_error **error)
+static jk_status run_once(job *run, jk_span_kind kind, unsigned which, jk_error **error)
 {
     int outputs[2] = {-1, -1};
     jk_tap *tap = NULL;
     if (jk_work_rules_need_output(&run->rules))
         JK_TRY(jk_tap_open(&run->rules, outputs, &tap, error));
     int64_t end_ns = 0;
-    jk_session_begin_span(run->session, kind);
-    jk_status status = execute(run, outputs, &end_ns, error);
+    jk_session_begin_span(run->session, kind, run->command_count > 1 ? which + 1 : 0);
+    jk_status status = execute(run, &run->commands[which], outputs, &end_ns, error);
     if (status == JK_OK)
         jk_session_end_span(run->session, end_ns, run->exit_status);
     jk_tap_close(tap);
@@ -94,7 +102,7 @@ static jk_status run_once(job *run, jk_span_kind kind, jk_error **error)
 static void measure_idle(job *run)
 {
     announce(run, "baseline", 1, 1);
-    jk_session_begin_span(run->session, JK_SPAN_BASELINE);
+    jk_session_begin_span(run->session, JK_SPAN_BASELINE, 0);
     jk_pause(run->options.baseline_s, &run->stop->requests, 0);
     jk_session_end_span(run->session, jk_now_ns(), -1);
     /* A correction looks a little ahead, and would see the command begin. */
@@ -103,8 +111,8 @@ static void measure_idle(job *run)
 
 static jk_status run_all(job *run, jk_error **error)
 {
-    unsigned warmups = run->options.warmups;
-    unsigned repeats = run->options.repeats ? run->options.repeats : 1;
+    unsigned warmups = run->options.warmups * run->command_count;
+    unsigned repeats = (run->options.repeats ? run->options.repeats : 1) * run->command_count;
     jk_pause(run->session->settling.lead_in_s, &run->stop->requests, 0);
     if (run->options.baseline_s > 0)
         measure_idle(run);
@@ -117,7 +125,14 @@ static jk_status run_all(job *run, jk_error **error)
             announce(run, "warm-up", (unsigned)i + 1, warmups);
         else
             announce(run, "run", (unsigned)(i - warmups) + 1, repeats);
-        JK_TRY(run_once(run, i < warmups ? JK_SPAN_WARMUP : JK_SPAN_RUN, error));
+        /* Runs of one length, back to back, could lock onto a sensor's own clock. */
+        if (i > 0)
+            jk_pause(jk_random(&run->seed) * fmax(least_delay_s, run->session->settling.update_s),
+                     &run->stop->requests, 0);
+        /* A B B A: a machine that warms up steadily favours neither. */
+        unsigned which = (unsigned)((i + 1) / 2 % run->command_count);
+        if (!run->stop->requests)
+            JK_TRY(run_once(run, i < warmups ? JK_SPAN_WARMUP : JK_SPAN_RUN, which, error));
         jk_stop_pause(run->stop, run->session->settling.tail_s);
     }
     return JK_OK;
@@ -132,15 +147,19 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
     if (!(run->options.baseline_s >= 0))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the baseline cannot be negative");
     JK_TRY(jk_work_rules_parse(&run->rules, &run->options, error));
-    JK_TRY(jk_command_prepare(&run->command, run->options.command,
-                              jk_invoking_user(options.as_root), error));
+    for (unsigned i = 0; i < run->command_count; i++)
+        JK_TRY(jk_command_prepare(&run->commands[i],
+                                  i ? run->options.other_command : run->options.command,
+                                  jk_invoking_user(options.as_root), error));
     jk_session_purpose purpose = {{getpid(), false},
                                   quote_command(run->options.command, line, sizeof line),
                                   run->options.analysis};
     JK_TRY(jk_session_start(&options, &purpose, &run->session, error));
-    run->command.inherited = run->session->ring_file.descriptor;
-    if (!jk_command_set(&run->command, jk_session_environment(run->session)))
-        return jk_fail_memory(error);
+    for (unsigned i = 0; i < run->command_count; i++) {
+        run->commands[i].inherited = run->session->ring_file.descriptor;
+        if (!jk_command_set(&run->commands[i], jk_session_environment(run->session)))
+            return jk_fail_memory(error);
+    }
     JK_TRY(run_all(run, error));
     if (!run->ran)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "stopped before the command had started");
@@ -162,6 +181,8 @@ jk_status jk_run(const jk_session_options *session, const jk_run_options *option
     job run = {0};
     JK_TRY(jk_sized_copy(&run.options, sizeof run.options, options, error));
     run.stop = run.options.stop ? run.options.stop : &run.own_stop;
+    run.command_count = run.options.other_command ? 2 : 1;
+    run.seed = (uint64_t)jk_now_ns();
     int was_subreaper = 0;
     prctl(PR_GET_CHILD_SUBREAPER, &was_subreaper);
     prctl(PR_SET_CHILD_SUBREAPER, was_subreaper || run.options.adopt_orphans);
@@ -170,7 +191,8 @@ jk_status jk_run(const jk_session_options *session, const jk_run_options *option
     if (exit_status)
         *exit_status = run.exit_status;
     jk_session_close(run.session);
-    jk_command_free(&run.command);
+    jk_command_free(&run.commands[0]);
+    jk_command_free(&run.commands[1]);
     jk_work_rules_free(&run.rules);
     return status;
 }

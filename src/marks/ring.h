@@ -45,7 +45,7 @@ typedef struct jk_ring_identity {
 } jk_ring_identity;
 
 /* Writers' and the reader's counters have a cache line each. */
-typedef struct jk_ring {
+typedef struct jk_ring { // NOLINT(clang-analyzer-optin.performance.Padding)
     jk_ring_identity identity;
     _Alignas(64) _Atomic uint64_t head; /* slots claimed, ever */
     _Atomic uint64_t dropped;           /* marks that found no room */

@@ -18,6 +18,10 @@ __attribute__((format(printf, 2, 3))) void jk_grid_left(jk_grid *grid, const cha
 __attribute__((format(printf, 2, 3))) void jk_grid_right(jk_grid *grid, const char *format, ...);
 void jk_grid_end_row(jk_grid *grid);
 
+/* A row of a name and a formatted value. */
+#define JK_GRID_FACT(grid, name, ...) \
+    (jk_grid_left(grid, "%s", name), jk_grid_left(grid, __VA_ARGS__), jk_grid_end_row(grid))
+
 /* Writes and empties it. A column with nothing under its heading is left out where `headed`. False
  * if memory ran out. */
 bool jk_grid_write(jk_grid *grid, bool headed, FILE *stream);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "report/document.h"
 #include "report/writers.h"
 #include "trace/head.h"
 
@@ -19,7 +20,7 @@ typedef struct writer {
 /* Takes the value over. */
 static void put(writer *out, const char *before, json_t *value, size_t flags)
 {
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12) | flags);
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(JK_JSON_DIGITS) | flags);
     out->failed |= !text;
     fprintf(out->stream, "%s%s", before, text ? text : "null");
     free(text);
@@ -172,7 +173,7 @@ static bool put_notes(writer *out, const jk_trace *trace)
 bool jk_result_json(const jk_result *result, FILE *stream)
 {
     writer out = {.stream = stream};
-    fprintf(stream, "{\"schema\": %d,\n ", SCHEMA);
+    fprintf(stream, "{\"schema\": %d,\n ", JK_JSON_SCHEMA);
     put_run(&out, &result->sheet);
     for (size_t i = 0; i < result->runs.count; i++) {
         fputs(i ? ",\n  {" : ",\n \"runs\": [\n  {", stream);
@@ -203,7 +204,7 @@ bool jk_channels_json(const jk_trace *trace, FILE *stream)
         }
         lists[!energy] = jk_json_append(lists[!energy], object);
     }
-    fprintf(stream, "{\"schema\": %d", SCHEMA);
+    fprintf(stream, "{\"schema\": %d", JK_JSON_SCHEMA);
     put(&out, ",\n \"channels\": ", lists[0], 0);
     put(&out, ",\n \"conditions\": ", lists[1], 0);
     return put_notes(&out, trace);

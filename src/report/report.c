@@ -1,43 +1,33 @@
 #include <csv.h>
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "report/document.h"
 #include "report/writers.h"
 
 const jk_words jk_methods = JK_WORDS("mixed", "raw", "derivative", "fit");
 const jk_words jk_statuses = JK_WORDS("ok", "partial", "unresolved", "missing");
 
-static jk_status finish(bool allocated, FILE *stream, jk_error **error)
-{
-    if (fflush(stream) != 0 || ferror(stream))
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot write the result: %s",
-                       jk_errno_text(errno));
-    return allocated ? JK_OK : jk_fail_memory(error);
-}
-
 jk_status jk_result_write(const jk_result *result, jk_report_format format, FILE *stream,
                           jk_error **error)
 {
-    if (!result || !stream || (unsigned)format > JK_REPORT_JSON)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
-                       "jk_result_write was given NULL or no format");
+    JK_TRY(jk_check_report(result, format, stream, error));
     if (format == JK_REPORT_JSON)
-        return finish(jk_result_json(result, stream), stream, error);
-    return finish(jk_result_text(result, format == JK_REPORT_VERBOSE_TEXT, stream), stream, error);
+        return jk_finish_report(jk_result_json(result, stream), stream, error);
+    return jk_finish_report(jk_result_text(result, format == JK_REPORT_VERBOSE_TEXT, stream),
+                            stream, error);
 }
 
 jk_status jk_trace_write_channels(const jk_trace *trace, jk_report_format format, FILE *stream,
                                   jk_error **error)
 {
-    if (!trace || !stream || (unsigned)format > JK_REPORT_JSON)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
-                       "jk_trace_write_channels was given NULL or no format");
+    JK_TRY(jk_check_report(trace, format, stream, error));
     if (format == JK_REPORT_JSON)
-        return finish(jk_channels_json(trace, stream), stream, error);
-    return finish(jk_channels_text(trace, format == JK_REPORT_VERBOSE_TEXT, stream), stream, error);
+        return jk_finish_report(jk_channels_json(trace, stream), stream, error);
+    return jk_finish_report(jk_channels_text(trace, format == JK_REPORT_VERBOSE_TEXT, stream),
+                            stream, error);
 }
 
 static void write_watts(double watts, FILE *stream)
@@ -65,10 +55,9 @@ static void write_curve(const jk_channel *channel, const jk_curves *curves, FILE
 
 jk_status jk_result_write_curves(const jk_result *result, FILE *stream, jk_error **error)
 {
-    if (!result || !stream)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_result_write_curves was given NULL");
+    JK_TRY(jk_check_report(result, JK_REPORT_TEXT, stream, error));
     fputs("channel,origin,time_s,raw_w,corrected_w\n", stream);
     for (size_t i = 0; i < result->channel_count; i++)
         write_curve(jk_trace_channel(result->about, i), &result->curves[i], stream);
-    return finish(true, stream, error);
+    return jk_finish_report(true, stream, error);
 }

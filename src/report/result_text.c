@@ -96,29 +96,27 @@ static void add_total(jk_grid *grid, const jk_energy *total)
     jk_grid_end_row(grid);
 }
 
-#define ADD_FACT(grid, name, ...) \
-    (jk_grid_left(grid, "%s", name), jk_grid_left(grid, __VA_ARGS__), jk_grid_end_row(grid))
-
 static void add_total_facts(jk_grid *grid, const jk_result *result)
 {
     const jk_figures *run = result->sheet.figures;
     const jk_energy *total = &run->total;
     if (!isnan(total->low_j))
-        ADD_FACT(grid, "95% interval", "%s", range_of(total).text);
+        JK_GRID_FACT(grid, "95% interval", "%s", range_of(total).text);
     if (!isnan(total->stdev_j))
-        ADD_FACT(grid, "Spread", "standard deviation %s; least %s, most %s",
-                 joules(total->stdev_j).text, joules(total->min_j).text, joules(total->max_j).text);
+        JK_GRID_FACT(grid, "Spread", "standard deviation %s; least %s, most %s",
+                     joules(total->stdev_j).text, joules(total->min_j).text,
+                     joules(total->max_j).text);
     if (!isnan(total->idle_w))
-        ADD_FACT(grid, "Above idle", "%s  (idle is %s, from %s before)",
-                 joules(total->above_idle_j).text, watts(total->idle_w).text,
-                 seconds(result->baseline_s).text);
+        JK_GRID_FACT(grid, "Above idle", "%s  (idle is %s, from %s before)",
+                     joules(total->above_idle_j).text, watts(total->idle_w).text,
+                     seconds(result->baseline_s).text);
     for (size_t i = 0; i < run->work_count; i++) {
         jk_grid_left(grid, "Per %s", run->work[i].unit);
         jk_grid_left(grid, "%s  (%.10g in all)", joules(total->energy_j / run->work[i].amount).text,
                      run->work[i].amount);
         jk_grid_end_row(grid);
     }
-    ADD_FACT(grid, "Mean power", "%s", watts(total->mean_w).text);
+    JK_GRID_FACT(grid, "Mean power", "%s", watts(total->mean_w).text);
 }
 
 static bool write_headline(const jk_result *result, FILE *stream)
@@ -130,15 +128,15 @@ static bool write_headline(const jk_result *result, FILE *stream)
         add_total(&grid, &run->total);
     if (run->has_total && run->total.status != JK_ENERGY_MISSING && is_resolved(&run->total))
         add_total_facts(&grid, result);
-    ADD_FACT(&grid, "Time", "%s", seconds(summary->duration_s).text);
+    JK_GRID_FACT(&grid, "Time", "%s", seconds(summary->duration_s).text);
     if (result->sheet.runs > 1)
-        ADD_FACT(&grid, "Runs", "%.0f; figures are means per run", result->sheet.runs);
+        JK_GRID_FACT(&grid, "Runs", "%.0f; figures are means per run", result->sheet.runs);
     if (summary->machine_cpu_s > 0 && summary->command_cpu_s >= 0)
-        ADD_FACT(&grid, "CPU time", "%s, %.0f%% of all that the machine used",
-                 seconds(summary->command_cpu_s).text,
-                 100 * summary->command_cpu_s / summary->machine_cpu_s);
+        JK_GRID_FACT(&grid, "CPU time", "%s, %.0f%% of all that the machine used",
+                     seconds(summary->command_cpu_s).text,
+                     100 * summary->command_cpu_s / summary->machine_cpu_s);
     if (summary->exit_status > 0)
-        ADD_FACT(&grid, "Exit status", "%d", summary->exit_status);
+        JK_GRID_FACT(&grid, "Exit status", "%d", summary->exit_status);
     return jk_grid_write(&grid, false, stream);
 }
 

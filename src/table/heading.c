@@ -40,7 +40,7 @@ static void set_label(jk_heading *heading, size_t length)
 static bool take_bracketed_unit(jk_heading *heading)
 {
     size_t length = strlen(heading->name);
-    char closing = length ? heading->name[length - 1] : '\0';
+    char closing = heading->name[length ? length - 1 : 0];
     const char *opening = strrchr(heading->name, closing == ']' ? '[' : '(');
     if (!opening || (closing != ']' && closing != ')'))
         return false;

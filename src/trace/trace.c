@@ -145,6 +145,11 @@ void jk_trace_add_unavailable(jk_trace *trace, jk_unavailable entry)
     JK_TRACE_PUSH(trace, trace->unavailable, entry);
 }
 
+const char *jk_trace_warning(const jk_trace *trace, size_t index)
+{
+    return index < trace->warnings.count ? trace->warnings.items[index] : NULL;
+}
+
 void jk_trace_warn(jk_trace *trace, const char *format, ...)
 {
     char text[2048];

@@ -153,5 +153,8 @@ bool jk_trace_extent(const jk_trace *trace, int64_t *first_ns, int64_t *last_ns)
 void jk_trace_set_metadata(jk_trace *trace, const char *key, const char *value);
 void jk_trace_add_unavailable(jk_trace *trace, jk_unavailable entry);
 
+/* NULL past the last. */
+const char *jk_trace_warning(const jk_trace *trace, size_t index);
+
 /* The same warning is kept once. */
 __attribute__((format(printf, 2, 3))) void jk_trace_warn(jk_trace *trace, const char *format, ...);

@@ -56,7 +56,7 @@ static void read_throttle(void *state, int64_t now_ns, double *values)
     const metrics *table = state;
     double status = read_field(table, table->layout->throttle, 4);
     (void)now_ns;
-    values[0] = isnan(status) ? NAN : status != 0;
+    values[0] = isnan(status) ? NAN : (double)(status != 0);
 }
 
 /* An APU's reading has the CPU in it, so it is one more view of RAPL's package. */

@@ -70,7 +70,7 @@ static bool open_battery(jk_sensors *sensors, const char *folder, battery *one)
 static jk_status battery_open(jk_sensors *sensors, const char *argument, jk_error **error)
 {
     batteries *all = jk_sensors_allocate(sensors, sizeof *all, NULL);
-    const char *names[MOST_BATTERIES];
+    const char *names[MOST_BATTERIES] = {NULL};
     (void)argument;
     glob_t supplies = jk_sysfs_find("/sys/class/power_supply/*");
     bool on_battery = false;

@@ -60,7 +60,7 @@ static jk_channel rail_channel(jk_sensors *sensors, const char *source, const ch
 static bool iio_response(jk_sensors *sensors, const char *chip, jk_response *response)
 {
     static const double averages[] = {1, 4, 16, 64, 128, 256, 512, 1024};
-    *response = (jk_response){JK_RESPONSE_NONE};
+    *response = (jk_response){.kind = JK_RESPONSE_NONE};
     if (jk_sysfs_number(chip, "running_mode") == 0)
         return true; /* one fresh conversion for each read */
     uint32_t word = 0;

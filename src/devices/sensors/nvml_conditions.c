@@ -121,9 +121,9 @@ static void read_all(watch *state, double *values)
     values[MEMORY_CLOCK] = clock_of(gpu, MEMORY);
     values[LOAD] = has_load ? percent[0] / 100.0 : NAN;
     values[MEMORY_LOAD] = has_load ? percent[1] / 100.0 : NAN;
-    values[POWER_CAP] = has_reasons ? (reasons & 0x04) != 0 : NAN;
-    values[HEAT] = has_reasons ? (reasons & 0x60) != 0 : NAN;
-    values[SLOWDOWN] = has_reasons ? (reasons & 0x88) != 0 : NAN;
+    values[POWER_CAP] = has_reasons ? (double)((reasons & 0x04) != 0) : NAN;
+    values[HEAT] = has_reasons ? (double)((reasons & 0x60) != 0) : NAN;
+    values[SLOWDOWN] = has_reasons ? (double)((reasons & 0x88) != 0) : NAN;
     values[OTHER_PROCESSES] = count_others(state);
     values[OTHER_LOAD] = load_of_others(state);
 }

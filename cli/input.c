@@ -1,0 +1,106 @@
+/* The options that say how to read files, and reading them. */
+#include "cli.h"
+
+enum {
+    REGIONS = 0x180,
+    INPUT_FORMAT,
+    COLUMN,
+    ASSUME_PERIOD,
+    ENCODING,
+    DECIMAL,
+    REFERENCE,
+    REFERENCE_CHANNEL,
+    OFFSET
+};
+
+static error_t parse_input(int key, char *text, struct argp_state *state)
+{
+    input_choice *choice = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        choice->options.size = sizeof choice->options;
+        choice->options.columns = choice->columns.items;
+        return 0;
+    case REGIONS:
+        add_text(state, &choice->regions, text);
+        return 0;
+    case INPUT_FORMAT:
+        choice->options.format = text;
+        return 0;
+    case COLUMN:
+        add_text(state, &choice->columns, text);
+        return 0;
+    case ASSUME_PERIOD:
+        choice->options.assumed_period_s =
+            parse_positive(state, "--assume-period", text, JK_QUANTITY_TIME);
+        return 0;
+    case ENCODING:
+        choice->options.encoding = text;
+        return 0;
+    case DECIMAL:
+        choice->options.decimal = text;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp input_argp = {
+    (const struct argp_option[]){
+        {"regions", REGIONS, "FILE", 0, "A table with name, start_s and end_s; repeatable", 0},
+        {"input-format", INPUT_FORMAT, "FORMAT", 0,
+         "jk, tegrastats, nvidia-smi or csv; by default, by content", 0},
+        {"column", COLUMN, "ROLE=NAME[:UNIT]", 0,
+         "What a column holds, by name or number: time=2:ms, power=GPU; repeatable", 0},
+        {"assume-period", ASSUME_PERIOD, "TIME", 0, "The time between rows that have no time stamp",
+         0},
+        {"encoding", ENCODING, "NAME", 0, "The text's encoding, if it is not UTF-8", 0},
+        {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
+        {0}},
+    .parser = parse_input};
+
+jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
+                     jk_error **error)
+{
+    jk_status status = jk_trace_read(path, &input->options, trace, error);
+    for (size_t i = 0; status == JK_OK && i < input->regions.count; i++)
+        status = jk_trace_read_regions(*trace, input->regions.items[i], &input->options, error);
+    return status;
+}
+
+static error_t parse_reference(int key, char *text, struct argp_state *state)
+{
+    reference_choice *choice = state->input;
+    choice->options.size = sizeof choice->options;
+    if (key == REFERENCE)
+        choice->path = text;
+    else if (key == REFERENCE_CHANNEL)
+        choice->options.channels = text;
+    else if (key == OFFSET)
+        choice->options.offset = text;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp reference_argp = {
+    (const struct argp_option[]){
+        {"reference", REFERENCE, "METER", 0, "A recording or log of the true power", 0},
+        {"reference-channel", REFERENCE_CHANNEL, "A+B", 0,
+         "The rails of it to add; without --reference, channels of FILE itself", 0},
+        {"offset", OFFSET, "TIME|auto", 0,
+         "Add this to the reference's times, or find it by cross-correlation", 0},
+        {0}},
+    .parser = parse_reference};
+
+jk_status read_reference(reference_choice *reference, const input_choice *input, jk_error **error)
+{
+    /* The format and the columns are the sensor's own. */
+    jk_read_options options = {sizeof options, .encoding = input->options.encoding,
+                               .decimal = input->options.decimal};
+    jk_status status = reference->path
+                           ? jk_trace_read(reference->path, &options, &reference->trace, error)
+                           : JK_OK;
+    reference->options.trace = reference->trace;
+    return status;
+}

@@ -1,0 +1,166 @@
+#include "energy/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/text.h"
+#include "trace/axis.h"
+
+static const jk_curve *part_curve(const jk_result *result, size_t channel, bool raw)
+{
+    const jk_figures *run = result->sheet.figures;
+    if (run->has_total && !run->channels[channel].in_total)
+        return NULL;
+    return raw ? &result->curves[channel].raw : jk_best_curve(&result->curves[channel]);
+}
+
+/* Each is resampled, linearly, to the times of the one with the most points. */
+bool jk_sum_parts(const jk_result *result, bool raw, jk_curve *sum)
+{
+    const jk_curve *densest = NULL;
+    for (size_t c = 0; c < result->channel_count; c++) {
+        const jk_curve *part = part_curve(result, c, raw);
+        densest = part && (!densest || part->count > densest->count) ? part : densest;
+    }
+    *sum = (jk_curve){.stepped = true, .step_s = densest ? densest->step_s : 0};
+    if (!densest || !jk_curve_reserve(sum, densest->count))
+        return false;
+    for (size_t i = 0; i < densest->count; i++) {
+        jk_interval step = {densest->time_s[i ? i - 1 : 0], densest->time_s[i]};
+        double energy_j = 0;
+        bool gap = false;
+        for (size_t c = 0; c < result->channel_count; c++) {
+            const jk_curve *part = part_curve(result, c, raw);
+            jk_tally tally = part ? jk_curve_tally(part, &step, 1) : (jk_tally){0};
+            energy_j += tally.energy_j;
+            gap |= tally.gap_s + tally.outside_s > 1e-9;
+        }
+        jk_curve_add_energy(sum, step.end_s, energy_j, gap);
+    }
+    jk_curve_finish(sum);
+    return true;
+}
+
+bool jk_truth_uses(const jk_truth *truth, const jk_channel *channel)
+{
+    for (const char *const *id = truth->own_ids; *id; id++)
+        if (strcmp(*id, channel->id) == 0)
+            return true;
+    return false;
+}
+
+static void describe(jk_truth *truth, const jk_result *result, bool own, jk_trace *notes)
+{
+    size_t used = 0;
+    for (size_t c = 0; c < result->channel_count; c++) {
+        const jk_channel *channel = jk_trace_channel(result->about, c);
+        if (!part_curve(result, c, true))
+            continue;
+        truth->origin = channel->origin > truth->origin ? channel->origin : truth->origin;
+        if (own && used + 1 < JK_LENGTH(truth->own_ids))
+            truth->own_ids[used++] = jk_names_keep(&notes->names, channel->id);
+    }
+    if (!result->sheet.figures->has_total)
+        jk_trace_warn(notes,
+                      "the reference's %zu channels are taken as rails, and added; "
+                      "--reference-channel chooses others",
+                      result->channel_count);
+}
+
+static jk_status read_curve(jk_truth *truth, const jk_reference *reference, const jk_trace *trace,
+                            jk_trace *notes, jk_error **error)
+{
+    if (!reference->trace && !reference->channels)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
+                       "the reference needs a file, or a channel of the sensor's own");
+    jk_analysis_options options = {sizeof options, .method = JK_METHOD_RAW,
+                                   .total = reference->channels};
+    jk_result *result = NULL;
+    JK_TRY(jk_analyze(reference->trace ? reference->trace : trace, &options, &result, error));
+    describe(truth, result, !reference->trace, notes);
+    bool allocated = jk_sum_parts(result, false, &truth->curve);
+    jk_result_free(result);
+    for (size_t i = 0; reference->trace && i < reference->trace->warnings.count; i++)
+        jk_trace_warn(notes, "%s", reference->trace->warnings.items[i]);
+    return allocated ? JK_OK : jk_fail_memory(error);
+}
+
+static void shift(jk_truth *truth, double seconds, const char *aligned_by)
+{
+    for (size_t i = 0; i < truth->curve.count; i++)
+        truth->curve.time_s[i] += seconds;
+    truth->offset_s += seconds;
+    truth->aligned_by = aligned_by;
+}
+
+static void follow_calendars(jk_truth *truth, const jk_trace *reference, const jk_trace *trace)
+{
+    const jk_calendar *calendar = &reference->calendar;
+    jk_moment zero = {.cycle_ns = calendar->cycle_ns, .has_zone = calendar->utc};
+    int64_t time_ns = 0;
+    for (int order = 0; order < 2; order++) {
+        zero.day[order] =
+            (int32_t)((calendar->epoch_ns[order] + reference->zero_ns) / JK_NS_PER_DAY);
+        zero.time_ns = (calendar->epoch_ns[order] + reference->zero_ns) % JK_NS_PER_DAY;
+    }
+    if (calendar->known && jk_axis_from_moment(trace, &zero, &time_ns))
+        shift(truth, jk_axis_seconds(trace, time_ns), "clock");
+}
+
+static bool overlaps(const jk_curve *a, const jk_curve *b)
+{
+    return a->count && b->count && a->time_s[0] < b->time_s[b->count - 1] &&
+           b->time_s[0] < a->time_s[a->count - 1];
+}
+
+static jk_status correlate(jk_truth *truth, const jk_curve *sensed, bool asked, double resolution_s,
+                           jk_trace *notes, jk_error **error)
+{
+    jk_match match;
+    if (!jk_correlate(sensed, &truth->curve, &match))
+        return jk_fail_memory(error);
+    if (asked && !(match.correlation >= 0.5))
+        return jk_fail(error, JK_ERROR_INPUT, "Give the offset itself, as in --offset 1.5s.",
+                       "the reference and the sensor have no pattern in common to line up");
+    bool clearly_wrong = match.correlation > 0.8 &&
+                         1 - match.correlation < (1 - match.unshifted) / 2 &&
+                         fabs(match.shift_s) > resolution_s;
+    if (asked || clearly_wrong)
+        shift(truth, match.shift_s, "correlation");
+    if (clearly_wrong && !asked)
+        jk_trace_warn(notes,
+                      "the reference's clock does not match, so %+.3f s was added to it by "
+                      "cross-correlation; --offset 0 keeps it as it is",
+                      match.shift_s);
+    return JK_OK;
+}
+
+jk_status jk_truth_make(jk_truth *truth, const jk_reference *reference, const jk_trace *trace,
+                        const jk_curve *sensed, double resolution_s, jk_trace *notes,
+                        jk_error **error)
+{
+    jk_reference own;
+    *truth = (jk_truth){.aligned_by = "axis"};
+    JK_TRY(jk_sized_copy(&own, sizeof own, reference, error));
+    JK_TRY(read_curve(truth, &own, trace, notes, error));
+    if (own.trace)
+        follow_calendars(truth, own.trace, trace);
+    bool asked = jk_text_equal(own.offset, "auto");
+    double offset_s = 0;
+    if (own.offset && !asked) {
+        JK_TRY(jk_quantity_parse(own.offset, JK_QUANTITY_TIME, &offset_s, error));
+        shift(truth, offset_s, "offset");
+    }
+    if (asked || (!own.offset && own.trace && overlaps(sensed, &truth->curve)))
+        JK_TRY(correlate(truth, sensed, asked, resolution_s, notes, error));
+    if (overlaps(sensed, &truth->curve))
+        return JK_OK;
+    const jk_curve *curve = &truth->curve;
+    return jk_fail(
+        error, JK_ERROR_INPUT, "If their clocks differ, give --offset TIME, or --offset auto.",
+        "the reference (%.3f s to %.3f s) does not overlap the sensor (%.3f s to %.3f s)",
+        curve->time_s[0], curve->time_s[curve->count ? curve->count - 1 : 0], sensed->time_s[0],
+        sensed->time_s[sensed->count ? sensed->count - 1 : 0]);
+}
