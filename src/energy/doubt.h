@@ -10,6 +10,7 @@ typedef struct jk_doubt {
     double noise_j2;    /* the variance that another run would not share */
     double response_j2; /* the variance from not knowing the response exactly */
     double bias_j;      /* a bound on errors that go the same way at every occurrence */
+    double centre_j;    /* of the fit's interval, which need not be its best guess */
     double blind_s;     /* the time of which the sensor can say nothing */
 } jk_doubt;
 

@@ -61,14 +61,19 @@ static double energy_nearby(const jk_source *source, const jk_question *question
 }
 
 /* In sums over the runs. */
-static void bound_reading(jk_energy *energy, const jk_source *source, const jk_question *question)
+static void bound_reading(jk_energy *energy, const jk_source *source, const jk_question *question,
+                          double seen_s)
 {
     const jk_doubt *doubt = &question->doubt;
     double gain = jk_gain_of(source->channel);
     double half_j = gain * (z95 * sqrt(doubt->noise_j2 + doubt->response_j2) + doubt->bias_j);
-    energy->low_j = fmin(energy->energy_j, fmax(0, energy->energy_j - half_j));
-    energy->high_j = energy->energy_j + half_j;
-    if (half_j <= widest_part * fabs(energy->energy_j))
+    double centre_j = energy->energy_j;
+    if (source->method == JK_METHOD_FIT && energy->status == JK_ENERGY_OK)
+        centre_j = gain * doubt->centre_j + source->channel->offset_w * seen_s;
+    /* Where the fit's own centre and the best guess differ, the interval takes in both. */
+    energy->low_j = fmin(energy->energy_j, fmax(0, fmin(centre_j, energy->energy_j) - half_j));
+    energy->high_j = fmax(centre_j, energy->energy_j) + half_j;
+    if (fmax(half_j, (energy->high_j - energy->low_j) / 2) <= widest_part * fabs(energy->energy_j))
         return;
     energy->status = energy->status == JK_ENERGY_OK ? JK_ENERGY_UNRESOLVED : energy->status;
     if (doubt->blind_s > question->duration_s / 2)
@@ -121,7 +126,7 @@ static jk_energy measure(const jk_source *source, const jk_question *question, d
     if (source->track->formula.kind == JK_FORMULA_LOAD_LINE)
         bound_estimate(&energy, &source->track->formula, tally.seen_s);
     else
-        bound_reading(&energy, source, question);
+        bound_reading(&energy, source, question, tally.seen_s);
     if (energy.status == JK_ENERGY_PARTIAL)
         energy.high_j += most_for(source->channel, tally.gap_s + tally.outside_s);
     return energy;

@@ -1,6 +1,8 @@
 /* A fit in progress, for the files that take its steps. */
 #pragma once
 
+#include <math.h>
+
 #include "energy/fit/fit.h"
 #include "energy/fit/model.h"
 #include "energy/fit/sense.h"
@@ -29,6 +31,11 @@ static inline jk_response jk_fitting_response(const jk_fitting *fit)
         return fit->input.response;
     return (jk_response){JK_RESPONSE_BOXCAR, fit->input.readings.spacing_s, 0,
                          fit->input.response.delay_s};
+}
+
+static inline double jk_fitting_delay_stdev_s(const jk_fitting *fit)
+{
+    return hypot(fit->request->channel->delay_stdev_s, fit->input.readings.shared_timing_s);
 }
 
 /* All of these are false without memory. */

@@ -86,7 +86,11 @@ static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
         if (!(distinct < least_distinctness * least_distinctness * whole))
             continue;
         double readings = weight * weight / whole;
-        double own_w = fmin(sqrt(misfit / weight / (distinct / readings)), fit->top_w);
+        double variance = distinct / readings;
+        /* The shares themselves are only as sure as the sensor's timing. */
+        double mistimed = 2 * jk_fitting_delay_stdev_s(fit) / jk_fitting_response(fit).constant_s;
+        double own_w = fmin(fit->top_w, sqrt(misfit / weight / variance) +
+                                            fit->top_w * mistimed * mistimed / variance);
         for (size_t j = 0; own_w * weight > worst && j < mix->kinds; j++)
             error_w[j] = own_w * direction[j];
         worst = fmax(worst, own_w * weight);

@@ -81,5 +81,12 @@ double jk_polls_step_w(const jk_curve *polls)
         if (step < (most - least) / 2.5 && on_grid(changes, count, step, 0.06 * step) >= 0.9)
             return step;
     }
-    return 0;
+    /* Noise may be so much larger that no change is a single step. Two changes then differ by one.
+     */
+    double finest = INFINITY;
+    for (size_t i = 1; i < count; i++)
+        if (changes[i] - changes[i - 1] > 1e-7 * most)
+            finest = fmin(finest, changes[i] - changes[i - 1]);
+    return finest < changes[0] && on_grid(changes, count, finest, 0.06 * finest) >= 0.9 ? finest
+                                                                                        : 0;
 }

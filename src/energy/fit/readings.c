@@ -143,6 +143,8 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
             add_still(readings, last, (next.time_s - last.time_s) / ticks, ticks - 1, polled_s) &&
             add(readings, next.time_s, next.value, next.timing_s);
         last = next;
+        if (i == found->count / 2 && next.time_s != now->time_s)
+            readings->shared_timing_s = fmax(readings->shared_timing_s, next.timing_s);
     }
     return allocated &&
            add_still(readings, last, update_s, INFINITY, polls->time_s[end - 1] - update_s / 4);

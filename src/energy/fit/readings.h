@@ -16,6 +16,8 @@ typedef struct jk_readings {
     JK_ARRAY(jk_reading) all;
     bool counter;
     double spacing_s;
+    /* Times that were placed on a line err together with their neighbours, by about this much. */
+    double shared_timing_s;
 } jk_readings;
 
 /* `polls` has a point for every poll. False without memory; free `all.items` in any case. */

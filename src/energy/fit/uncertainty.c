@@ -1,6 +1,7 @@
 /* How far the fitted energy of each run and region may be from the truth. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "energy/fit/fitting.h"
 
@@ -134,15 +135,45 @@ static void add_unseen(jk_fitting *fit, integrator *sums)
     const double *blind_s = integrate(sums, fit->scratch);
     for (size_t q = 0; q < fit->request->question_count; q++) {
         jk_question *question = &fit->request->questions[q];
-        /* Noise too small to move a reading leaves every one of them off by the same part of a
-         * step. */
-        question->doubt.noise_j2 += pow(fit->input.step_w * question->duration_s, 2) / 12;
+
         question->doubt.blind_s = blind_s[q];
         /* Pieces may each be unknown while their sum is not, as within a long region. */
         question->doubt.bias_j +=
             fmin(blind_s[q] * fit->top_w,
                  2 * sqrt(question->doubt.noise_j2 * (double)question->interval_count));
     }
+}
+
+/* While the reading stands still, every one is off by the same part of a step. */
+static void add_steps(jk_fitting *fit, integrator *sums)
+{
+    const jk_mesh *mesh = &fit->model.mesh;
+    const jk_readings *readings = &fit->input.readings;
+    const jk_reading *all = readings->all.items;
+    double long_s = fmax(fit->input.response.constant_s / 2, 2 * readings->spacing_s);
+    for (size_t i = 0, first = 0, last = 0; i < mesh->piece_count; i++) {
+        double time_s = mesh->piece_edge_s.items[i + 1];
+        while (last + 1 < readings->all.count &&
+               (all[last].time_s < time_s || all[last + 1].value == all[last].value)) {
+            last++;
+            first = all[last].value == all[first].value ? first : last;
+        }
+        bool still = all[last].time_s - all[first].time_s >= long_s &&
+                     all[first].time_s <= mesh->piece_edge_s.items[i];
+        fit->scratch[i] = still || first == 0;
+    }
+    const double *still_s = integrate(sums, fit->scratch);
+    for (size_t q = 0; q < fit->request->question_count; q++)
+        fit->request->questions[q].doubt.noise_j2 += pow(fit->input.step_w * still_s[q], 2) / 12;
+}
+
+/* Later steps move the estimate, where it is poorly known, but must not move its interval. */
+static void note_centres(jk_fitting *fit, integrator *sums)
+{
+    memcpy(fit->scratch, fit->power_w, fit->model.mesh.piece_count * sizeof *fit->scratch);
+    const double *centres_j = integrate(sums, fit->scratch);
+    for (size_t q = 0; q < fit->request->question_count; q++)
+        fit->request->questions[q].doubt.centre_j = centres_j[q];
 }
 
 static bool add_locking(jk_fitting *fit, integrator *sums)
@@ -173,7 +204,7 @@ static bool add_response(jk_fitting *fit, integrator *sums)
             model->response.constant_s +=
                 sign * fmin(channel->response_stdev_s, model->response.constant_s / 2);
         else
-            model->response.delay_s += sign * channel->delay_stdev_s;
+            model->response.delay_s += sign * jk_fitting_delay_stdev_s(fit);
         if (model->response.constant_s == fit->input.response.constant_s &&
             model->response.delay_s == fit->input.response.delay_s)
             continue;
@@ -195,8 +226,11 @@ bool jk_fitting_widen(jk_fitting *fit)
 {
     integrator sums;
     bool allocated = open_integrator(&sums, fit);
-    if (allocated)
+    if (allocated) {
+        note_centres(fit, &sums);
         add_unseen(fit, &sums);
+        add_steps(fit, &sums);
+    }
     allocated = allocated && add_locking(fit, &sums) && add_response(fit, &sums);
     close_integrator(&sums);
     return allocated;
