@@ -17,8 +17,26 @@ typedef struct mixes {
     jk_reading *readings; /* an even choice of them */
     size_t count;
     size_t kinds;
-    double *shares; /* for each kind, a column of readings; then one of the misfit */
+    double *shares; /* for each kind, a column of readings; then one of the misfit, and one spare */
+    double
+        mistimed[JK_MOST_KINDS]; /* how much a column changes with the doubt in timing, squared */
 } mixes;
+
+static double mistiming(const jk_fitting *fit, const mixes *mix, const double *power_w,
+                        const double *share)
+{
+    double *moved = mix->shares + (mix->kinds + 1) * mix->count;
+    double most = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        double squares = 0;
+        jk_sense(jk_fitting_steps(fit, power_w), jk_fitting_response(fit), mix->readings,
+                 mix->count, side * jk_fitting_delay_stdev_s(fit), moved);
+        for (size_t i = 0; i < mix->count; i++)
+            squares += (moved[i] - share[i]) * (moved[i] - share[i]);
+        most = fmax(most, squares);
+    }
+    return most;
+}
 
 static void sense_columns(const jk_fitting *fit, mixes *mix, double *power_w)
 {
@@ -34,6 +52,8 @@ static void sense_columns(const jk_fitting *fit, mixes *mix, double *power_w)
         }
         jk_sense(jk_fitting_steps(fit, power_w), jk_fitting_response(fit), mix->readings,
                  mix->count, 0, mix->shares + k * mix->count);
+        if (k < mix->kinds && jk_fitting_delay_stdev_s(fit) > 0)
+            mix->mistimed[k] = mistiming(fit, mix, power_w, mix->shares + k * mix->count);
     }
 }
 
@@ -83,14 +103,15 @@ static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
         double distinct = distinct_part(mix, k, direction);
         if (isnan(distinct))
             return false;
-        if (!(distinct < least_distinctness * least_distinctness * whole))
+        /* What sets a kind apart may also be no more than the doubt about when the readings were.
+         */
+        double doubtful = mix->mistimed[k] / distinct;
+        if (!(whole > 0 &&
+              (distinct < least_distinctness * least_distinctness * whole || doubtful > 0.5)))
             continue;
         double readings = weight * weight / whole;
-        double variance = distinct / readings;
-        /* The shares themselves are only as sure as the sensor's timing. */
-        double mistimed = 2 * jk_fitting_delay_stdev_s(fit) / jk_fitting_response(fit).constant_s;
-        double own_w = fmin(fit->top_w, sqrt(misfit / weight / variance) +
-                                            fit->top_w * mistimed * mistimed / variance);
+        double own_w =
+            fmin(fit->top_w, sqrt(misfit / weight * readings / distinct) + fit->top_w * doubtful);
         for (size_t j = 0; own_w * weight > worst && j < mix->kinds; j++)
             error_w[j] = own_w * direction[j];
         worst = fmax(worst, own_w * weight);
@@ -106,7 +127,7 @@ bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w)
     if (mix.kinds < 2)
         return true;
     mix.readings = calloc(mix.count + 1, sizeof *mix.readings);
-    mix.shares = calloc((mix.kinds + 1) * mix.count + 1, sizeof *mix.shares);
+    mix.shares = calloc((mix.kinds + 2) * mix.count + 1, sizeof *mix.shares);
     bool allocated = mix.readings && mix.shares;
     for (size_t i = 0; allocated && i < mix.count; i++)
         mix.readings[i] = model->readings[i * stride];

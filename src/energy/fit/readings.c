@@ -102,9 +102,16 @@ static jk_reading place_change(const changes *all, size_t index, bool steady_clo
     double shift_s = (sum_y - period_s * sum_x) / n;
     double timing_s = placed.timing_s * sqrt(sum_xx / spread);
     size_t agreeing = 0;
-    for (size_t i = 0; i < count; i++)
-        agreeing += fabs(own->time_s + shift_s + period_s * (near[i].tick - own->tick) -
-                         near[i].time_s) <= near[i].half_s + 2 * timing_s;
+    double room_s[2] = {INFINITY, INFINITY}; /* for the line to move earlier, and later */
+    for (size_t i = 0; i < count; i++) {
+        double off_s =
+            own->time_s + shift_s + period_s * (near[i].tick - own->tick) - near[i].time_s;
+        agreeing += fabs(off_s) <= near[i].half_s + 2 * timing_s;
+        room_s[0] = fmin(room_s[0], near[i].half_s + off_s);
+        room_s[1] = fmin(room_s[1], near[i].half_s - off_s);
+    }
+    /* Where polls keep step with the updates, more of them say no more than one does. */
+    timing_s = fmax(timing_s, (room_s[0] + room_s[1]) * uniform_stdev);
     if (10 * agreeing >= 9 * count)
         placed = (jk_reading){own->time_s + shift_s, own->value, timing_s, 0};
     return placed;
@@ -133,6 +140,7 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
     double earlier = ceil((next.time_s - polls->time_s[first]) / update_s);
     jk_reading last = {next.time_s - (earlier + 1) * update_s,
                        value_at(polls, first, readings->counter), next.timing_s, 0};
+    double shared_s2 = 0;
     bool allocated = add_still(readings, last, update_s, found->count ? earlier : 0, INFINITY);
     for (size_t i = 0; allocated && i < found->count; i++) {
         next = place_change(found, i, steady_clock);
@@ -143,9 +151,10 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
             add_still(readings, last, (next.time_s - last.time_s) / ticks, ticks - 1, polled_s) &&
             add(readings, next.time_s, next.value, next.timing_s);
         last = next;
-        if (i == found->count / 2 && next.time_s != now->time_s)
-            readings->shared_timing_s = fmax(readings->shared_timing_s, next.timing_s);
+        shared_s2 +=
+            next.time_s != now->time_s ? next.timing_s * next.timing_s / (double)found->count : 0;
     }
+    readings->shared_timing_s = fmax(readings->shared_timing_s, sqrt(shared_s2));
     return allocated &&
            add_still(readings, last, update_s, INFINITY, polls->time_s[end - 1] - update_s / 4);
 }
