@@ -40,7 +40,7 @@ static jk_status start(jk_session *session, const jk_session_options *options,
     JK_TRY(jk_trace_check(trace, error));
     JK_TRY(jk_analysis_plan(trace, purpose->analysis, &session->settling, error));
     if (options->no_settle)
-        session->settling = (jk_settling){0};
+        session->settling.lead_in_s = session->settling.tail_s = 0;
     JK_TRY(jk_ring_file_create(&session->ring_file, jk_invoking_user(options->as_root), error));
     JK_TRY(jk_recorder_open(&session->recorder, options, error));
     jk_ring_file_announce(&session->ring_file, purpose->subject.root,

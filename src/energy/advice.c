@@ -34,9 +34,12 @@ static void advise(jk_analysis *analysis, const jk_figures *figures, const jk_so
                            source->method == JK_METHOD_FIT ? 2 * spacing_s : 5 * spacing_s);
     jk_names *names = &analysis->notes->names;
     const char *otherwise = "";
-    if (source->method == JK_METHOD_FIT)
+    /* Many repeats that did not help are most likely in step with the sensor. */
+    if (source->method == JK_METHOD_FIT && occurrences >= 16)
+        otherwise = ", or give its repeats pauses of random length, as -r does";
+    else if (source->method == JK_METHOD_FIT)
         otherwise = jk_names_format(
-            names, ", or occur %.0f times or more with random pauses between, as -r makes",
+            names, ", or occur %.0f times or more with random pauses between, as -r gives",
             ceil(occurrences * fmax(excess * excess, 9)));
     else if (source->response.kind != JK_RESPONSE_NONE || source->curves->raw.stepped)
         otherwise = ", or repeat it and use --method fit";

@@ -63,6 +63,10 @@ static double lag_effect_w(const doubter *state, jk_interval time)
     double at_edges_w = power_near(raw, time.end_s) - start_w;
     double later_w =
         power_near(raw, time.end_s + state->lag_s) - power_near(raw, time.start_s + state->lag_s);
+    /* Something short shows only afterwards, as a bump spread over twice the lag. */
+    jk_interval after = {time.start_s, time.end_s + 2 * state->lag_s};
+    if (time.end_s - time.start_s < state->lag_s)
+        return fmax(fabs(at_edges_w), 2 * (jk_curve_tally(raw, &after, 1).peak_w - start_w));
     return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
 }
 
@@ -79,7 +83,8 @@ static void answer(const doubter *state, jk_question *question)
             question->doubt.noise_j2 += state->scatter_j2[jk_curve_find(state->raw, time.end_s)] -
                                         state->scatter_j2[jk_curve_find(state->raw, time.start_s)];
     }
-    question->doubt.bias_j += fabs(lag_w) * state->lag_s;
+    /* That is the error itself, so the bound needs some room beyond it. */
+    question->doubt.bias_j += 1.25 * fabs(lag_w) * state->lag_s;
     question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
 }
 

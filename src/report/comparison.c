@@ -87,7 +87,7 @@ static void add_spread(jk_grid *grid, const jk_deviation *next, const jk_deviati
         sum += fabs(next->deviation_pct);
         worst = fabs(next->deviation_pct) > fabs(worst) ? next->deviation_pct : worst;
     }
-    if (count > 0)
+    if (count > 1)
         jk_grid_left(grid, "%.0f times: off by %.2f%% on average, %+.2f%% at worst", count,
                      sum / count, worst);
 }

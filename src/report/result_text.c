@@ -290,7 +290,8 @@ static bool write_regions(const jk_result *result, bool verbose, FILE *stream)
     bool overlaps = false;
     for (size_t i = 1; i < sheet->count; i++) {
         const jk_energy *total = &sheet->figures[i].total;
-        overlaps |= fabs(total->attributed_j - total->energy_j) > 1e-3 * total->energy_j;
+        overlaps |= is_resolved(total) &&
+                    fabs(total->attributed_j - total->energy_j) > 1e-3 * total->energy_j;
     }
     jk_grid grid = {0};
     add_region_headings(&grid, result);

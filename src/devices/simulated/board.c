@@ -18,11 +18,11 @@ typedef struct board {
     double update_s;
     double step_w;
     const char *response;
-    int64_t period_ms;
+    int64_t period_ms; /* the truth is a mean over it, so it bounds how sharp an edge can be */
 } board;
 
 static const board boards[] = {
-    {"tx2", JK_ROLE_MODULE, 2, 8, 0.415, 0, 0, 0.075, "lag:415ms", 14},
+    {"tx2", JK_ROLE_MODULE, 2, 8, 0.415, 0, 0, 0.075, "lag:415ms", 4},
     {"rtx3090", JK_ROLE_GPU, 125, 300, 0, 1.08, 0.1, 0.01, "boxcar:1.08s@100ms", 10},
     {"a100", JK_ROLE_GPU, 56, 140, 0, 0.025, 0.1, 0.01, "boxcar:25ms@100ms", 10},
 };

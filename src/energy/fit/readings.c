@@ -151,8 +151,8 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
             add_still(readings, last, (next.time_s - last.time_s) / ticks, ticks - 1, polled_s) &&
             add(readings, next.time_s, next.value, next.timing_s);
         last = next;
-        shared_s2 +=
-            next.time_s != now->time_s ? next.timing_s * next.timing_s / (double)found->count : 0;
+        shared_s2 += pow(next.time_s != now->time_s ? next.timing_s : next.timing_s / 2, 2) /
+                     (double)found->count;
     }
     readings->shared_timing_s = fmax(readings->shared_timing_s, sqrt(shared_s2));
     return allocated &&

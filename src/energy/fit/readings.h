@@ -16,7 +16,7 @@ typedef struct jk_readings {
     JK_ARRAY(jk_reading) all;
     bool counter;
     double spacing_s;
-    /* Times that were placed on a line err together with their neighbours, by about this much. */
+    /* The times of neighbouring updates err together, by about this much. */
     double shared_timing_s;
 } jk_readings;
 

@@ -188,6 +188,12 @@ static bool add_locking(jk_fitting *fit, integrator *sums)
     const double *errors_j = integrate(sums, fit->scratch);
     for (size_t q = 0; q < fit->request->question_count; q++)
         fit->request->questions[q].doubt.noise_j2 += errors_j[q] * errors_j[q];
+    /* A level that may be off by all the power that was ever seen has not been seen itself. */
+    for (size_t i = 0; i < mesh->piece_count; i++)
+        fit->scratch[i] = fit->scratch[i] >= fit->top_w;
+    const double *blind_s = integrate(sums, fit->scratch);
+    for (size_t q = 0; q < fit->request->question_count; q++)
+        fit->request->questions[q].doubt.blind_s += blind_s[q];
     return true;
 }
 
