@@ -19,10 +19,13 @@ target_link_libraries(host PRIVATE joulekit::joulekit)
 
 # Stand-ins for the system. Shells and Python load them too, so they have no sanitizer.
 add_library(nvidia-ml SHARED programs/stub_nvml.c)
+add_library(cuda SHARED programs/stub_cuda.c)
 add_library(faults SHARED programs/faults.c)
+set_target_properties(cuda PROPERTIES
+  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cuda)
 set_target_properties(nvidia-ml PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
-foreach(library nvidia-ml faults)
+foreach(library nvidia-ml cuda faults)
   set_target_properties(${library} PROPERTIES C_VISIBILITY_PRESET default)
   target_compile_options(${library} PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
   target_link_options(${library} PRIVATE -fno-sanitize=all)

@@ -286,7 +286,7 @@ def test_from_and_to():
 
 def test_the_corrected_curve():
     analyze(saved(CLEAN), "--response", "lag:500ms", "--method=derivative", "--curve", "curve.csv")
-    row = list(csv.DictReader(Path("curve.csv").open()))[4]
+    row = list(csv.DictReader(Path("curve.csv").read_text().splitlines()))[4]
     assert [float(row[key]) for key in ("time_s", "raw_w", "corrected_w")] == [2, 104.5, 105.5]
 
 
@@ -304,7 +304,7 @@ def test_the_text_is_a_short_aligned_table():
 
 @needs_data
 def test_real_logs_agree_with_an_independent_reader():
-    rows = csv.DictReader((DATA / "logs/expected.tsv").open(), delimiter="\t")
+    rows = csv.DictReader((DATA / "logs/expected.tsv").read_text().splitlines(), delimiter="\t")
     wanted = [row for row in rows if row["file"].startswith(("nvidia-smi/", "tegrastats/"))]
     assert len(wanted) > 30
     for row in wanted:

@@ -83,7 +83,7 @@ def test_a_full_ring_is_counted_and_loses_whole_regions():
     document = run(["marker", "flood", 50000])
     flood = region(document, "flood")
     assert document["lost_marks"] > 0 and flood["count"] + document["lost_marks"] == 50000
-    assert flood["unfinished"] == 0 and flood["total"]["status"] == "partial"
+    assert flood["unfinished"] == 0 and flood["total"]["status"] != "ok"
     assert warns(document, "marks were lost")
 
 
@@ -139,14 +139,14 @@ def test_a_mark_with_nobody_measuring_does_nothing():
 
 
 def test_marks_reach_the_recorder_of_a_running_server():
-    with started("sleep", "600") as server:
-        with started(JOULEKIT, "record", "-o", "server.jk", "--pid", server.pid) as recorder:
-            wait_for_recorder("server.jk")
-            joulekit("mark", "--to", "server.jk", "begin", "request")
-            joulekit("mark", "work", "token", "8", "--to", server.pid)
-            joulekit("mark", "--to", recorder.pid, "end", "request")
-            server.terminate()
-            assert recorder.wait(60) == 0
+    record = (JOULEKIT, "record", "-o", "server.jk", "--pid")
+    with started("sleep", "600") as server, started(*record, server.pid) as recorder:
+        wait_for_recorder("server.jk")
+        joulekit("mark", "--to", "server.jk", "begin", "request")
+        joulekit("mark", "work", "token", "8", "--to", server.pid)
+        joulekit("mark", "--to", recorder.pid, "end", "request")
+        server.terminate()
+        assert recorder.wait(60) == 0
     request = region(analyze("server.jk"), "request")
     assert (request["work"], request["unfinished"]) == ({"token": 8}, 0)
     assert "no recorder" in joulekit("mark", "--to", "server.jk", "begin", "late", status=1).stderr

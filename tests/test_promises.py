@@ -51,6 +51,15 @@ def test_stored_recordings_open_whole(recording):
     assert_holds(analyze(recording, "--method", "raw"), expected)
 
 
+def test_stored_profiles_apply_whole():
+    log = write_table("log.csv", "time_s,power_w", [(t / 10, 100) for t in range(101)])
+    for profile in sorted(FIXTURES.glob("profile-*.json")) or ["absent"]:
+        stored = json.loads(Path(profile).read_text())["channels"][0]
+        found = analyze(log, "--profile", profile)["channels"][0]
+        assert found["response"] == stored["response"] and found["raw_energy_j"] == approx(1000)
+        assert found["mean_w"] == approx(100 * stored["gain"] + stored["offset_w"])
+
+
 def test_blocks_from_a_later_version_are_skipped():
     whole = (FIXTURES / "recording-1.jk").read_bytes()
     block = b"NEW " + struct.pack("<I", 5) + b"hello"

@@ -42,7 +42,7 @@ static void add_noise(analysed *one, uint64_t seed, int64_t start_ns)
 {
     double watts[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
-        watts[i] = 50 + 100 * next_random(&seed);
+        watts[i] = 50 + 100 * jk_random(&seed);
     add_channel(one, (jk_channel){.id = "test/power"}, watts, SAMPLES, start_ns, 10 * MS);
 }
 
@@ -55,9 +55,9 @@ TEST(attributed_energy_adds_up_however_regions_overlap)
         assert_ok(jk_trace_add_region(one.trace, "all", 0, 10000 * MS, NULL));
         for (int i = 0; i < 40; i++) {
             /* On a coarse grid, so that many start and end together. */
-            int64_t start = (int64_t)(20 * next_random(&seed));
+            int64_t start = (int64_t)(20 * jk_random(&seed));
             int64_t end =
-                start + (int64_t)((21 - (double)start) * next_random(&seed) * next_random(&seed));
+                start + (int64_t)((21 - (double)start) * jk_random(&seed) * jk_random(&seed));
             assert_ok(jk_trace_add_region(one.trace, names[i % 5], start * 500 * MS, end * 500 * MS,
                                           NULL));
         }
@@ -103,7 +103,7 @@ TEST(derivative_is_the_papers_formula)
     double smooth[3] = {0};
     uint64_t seed = 5;
     for (size_t i = 0; i < COUNT; i++)
-        watts[i] = 5 + next_random(&seed);
+        watts[i] = 5 + jk_random(&seed);
     for (int k = 0; k < 3; k++)
         for (int j = -4; j <= 4; j++)
             smooth[k] += watts[AT - 1 + k + j] / 9;

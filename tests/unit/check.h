@@ -10,6 +10,8 @@
 #include <joulekit/joulekit.h>
 #include <math.h>
 
+#include "base/random.h"
+
 #define assert_near(value, expected, tolerance)                                    \
     do {                                                                           \
         double found = (value);                                                    \
@@ -21,10 +23,3 @@
 
 /* cmocka passes every test a state that none of ours needs. */
 #define TEST(name) static void name(__attribute__((unused)) void **state)
-
-/* Seeded, and the same everywhere: 0 <= x < 1. */
-static inline double next_random(uint64_t *seed)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (double)(*seed >> 11) / 9007199254740992.0;
-}

@@ -16,8 +16,8 @@ TEST(numbers_are_read_as_strtod_reads_them)
     uint64_t seed = 1;
     for (int i = 0; i < 100000; i++) {
         char text[96];
-        double value = (next_random(&seed) - 0.5) * pow(10, floor(30 * next_random(&seed)) - 12);
-        int digits = (int)(18 * next_random(&seed));
+        double value = (jk_random(&seed) - 0.5) * pow(10, floor(30 * jk_random(&seed)) - 12);
+        int digits = (int)(18 * jk_random(&seed));
         snprintf(text, sizeof text, i % 2 ? "%.*f" : "%.*e", digits, value);
         assert_true(jk_number_parse(text, &value));
         assert_true(value == strtod(text, NULL));
