@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "figures.h"
 
 enum {
@@ -11,12 +12,6 @@ enum {
     REGIONS_PER_HOUR = 100000,
     TICKS_PER_S = 1000
 };
-
-static double next_random(uint64_t *seed)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (double)(*seed >> 11) / 9007199254740992.0;
-}
 
 /* Regions of 100 names, and pauses, 18 ms long on average. The sensor is polled at 100 Hz. */
 static void simulate(bool boxcar, int seconds)
@@ -36,14 +31,14 @@ static void simulate(bool boxcar, int seconds)
     for (long tick = 0, region = 0, until = 0; tick < (long)seconds * TICKS_PER_S; tick++) {
         if (tick == until) {
             bool on = true_w < 100 && region < count;
-            until += 6 + (long)(24 * next_random(&seed));
+            until += 6 + (long)(24 * jk_random(&seed));
             true_w = on ? 200 + (double)(region % 100) : 70;
             if (on)
                 fprintf(regions, "kernel %ld,%.3f,%.3f\n", region++ % 100,
                         (double)tick / TICKS_PER_S, (double)until / TICKS_PER_S);
         }
         if (!boxcar || tick % 100 == 37)
-            shown_w = sensed_w + next_random(&seed) - 0.5;
+            shown_w = sensed_w + jk_random(&seed) - 0.5;
         if (tick % 10 == 0)
             fprintf(log, "%.3f,%.2f\n", (double)tick / TICKS_PER_S, shown_w);
         sensed_w += boxcar ? (true_w - window_w[tick % TICKS_PER_S]) / TICKS_PER_S
