@@ -43,7 +43,9 @@ def table(headings: list[str], rows: list[list[str]]) -> str:
 def mark_start(folder: Path, seconds: float) -> float:
     """Writes regions for the start of a long kernel, and gives the meter's joules for it."""
     end_s = rows_of(folder / "kernels.csv")[0]["end_s"]
-    Path("regions.csv").write_text(f"name,start_s,end_s\nkernel,0,{seconds}\nrest,{seconds},{end_s}")
+    Path("regions.csv").write_text(
+        f"name,start_s,end_s\nkernel,0,{seconds}\nrest,{seconds},{end_s}"
+    )
     meter = rows_of(folder / "meter.csv")
     watts = [float(row["power_w"]) for row in meter if 0 <= float(row["time_s"]) <= seconds]
     return statistics.mean(watts) * seconds
@@ -91,7 +93,9 @@ def real_tables(recordings: Path) -> dict[str, str]:
     for card in ("rtx3090", "a100"):
         folder = recordings / f"{card}_square"
         truth_j = mark_kernels(folder)
-        plain.append([CARDS[card], "52 ms kernels", *errors(folder, truth_j, "--channel=power.draw")])
+        plain.append(
+            [CARDS[card], "52 ms kernels", *errors(folder, truth_j, "--channel=power.draw")]
+        )
         unmetered.append([CARDS[card], calibrate(folder), *errors(folder, truth_j, *profile)])
     return {
         "plain": table(["Card", "Region", *headings], plain),
@@ -108,16 +112,25 @@ def simulated_table() -> str:
         held = []
         for seed in range(SEEDS):
             load = lone_kernels(sensor, lengths_s, each=20, seed=seed)
-            files = (sensor.record(load, Path("log.csv"), seed), "--regions", load.write_regions(Path("regions.csv")))
+            files = (
+                sensor.record(load, Path("log.csv"), seed),
+                "--regions",
+                load.write_regions(Path("regions.csv")),
+            )
             for method in METHODS:
-                for found in joulekit("analyze", *files, "--response", sensor.response, "--method", method)["regions"]:
+                for found in joulekit(
+                    "analyze", *files, "--response", sensor.response, "--method", method
+                )["regions"]:
                     truth_j, total = load.energy_j(found["name"]), found["total"]
                     key = (float(found["name"].split("/")[0]), method)
                     misses.setdefault(key, []).append(100 * abs(total["energy_j"] / truth_j - 1))
                     if method == "fit":
                         held.append(total["interval_j"][0] <= truth_j <= total["interval_j"][1])
         cells = [
-            " / ".join(f"{statistics.quantiles(misses[seconds, method], n=20)[-1]:.2g}" for method in METHODS)
+            " / ".join(
+                f"{statistics.quantiles(misses[seconds, method], n=20)[-1]:.2g}"
+                for method in METHODS
+            )
             for seconds in lengths_s
         ]
         rows.append([name, *cells, f"{statistics.mean(held):.1%}"])
@@ -127,7 +140,17 @@ def simulated_table() -> str:
 def papers_table() -> str:
     stress = "joulekit stress mul --device cpu --threads 1 --duration"
     script = f"{stress} 5s; sleep 2; {stress} 10s; sleep 2; {stress} 1s -r 2 --pause 1s"
-    command = ["joulekit", "run", "--sensor=sim:tx2", "--no-profiles", "-o", "paper.jk", "sh", "-c", script]
+    command = [
+        "joulekit",
+        "run",
+        "--sensor=sim:tx2",
+        "--no-profiles",
+        "-o",
+        "paper.jk",
+        "sh",
+        "-c",
+        script,
+    ]
     subprocess.run(command, check=True, capture_output=True)
     kernels = [r["channels"] for r in joulekit("analyze", "paper.jk", "--each")["regions"]]
     rows = []
@@ -143,11 +166,19 @@ def plot(folder: Path) -> None:
     axes = figure.subplots()
     meter = [row for row in rows_of(folder / "meter.csv") if -0.3 < float(row["time_s"]) < 1.5]
     tens = [meter[i : i + 10] for i in range(0, len(meter), 10)]
-    means = ([statistics.mean(float(row[key]) for row in ten) for ten in tens] for key in ("time_s", "power_w"))
+    means = (
+        [statistics.mean(float(row[key]) for row in ten) for ten in tens]
+        for key in ("time_s", "power_w")
+    )
     axes.plot(*means, color="0.65", linewidth=3, label="meter")
     mark_start(folder, 0.16)
     for method in METHODS:
-        flags = ("--regions=regions.csv", "--channel=power.draw", f"--method={method}", "--curve=curve.csv")
+        flags = (
+            "--regions=regions.csv",
+            "--channel=power.draw",
+            f"--method={method}",
+            "--curve=curve.csv",
+        )
         joulekit("analyze", folder / "sensor.csv", *flags)
         rows = [row for row in rows_of(Path("curve.csv")) if -0.5 < float(row["time_s"]) < 1.7]
         points = ([float(row[key]) for row in rows] for key in ("time_s", "corrected_w"))
@@ -164,11 +195,17 @@ def main() -> None:
     recordings = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        tables = {**real_tables(recordings), "simulated": simulated_table(), "paper": papers_table()}
+        tables = {
+            **real_tables(recordings),
+            "simulated": simulated_table(),
+            "paper": papers_table(),
+        }
         plot(recordings / "rtx3090_step")
     page = (DOCS / "accuracy.md").read_text()
     for name, text in tables.items():
-        page = re.sub(f"(<!-- {name} -->\n).*?(<!-- end -->)", f"\\1{text}\\2", page, count=1, flags=re.S)
+        page = re.sub(
+            f"(<!-- {name} -->\n).*?(<!-- end -->)", f"\\1{text}\\2", page, count=1, flags=re.S
+        )
     (DOCS / "accuracy.md").write_text(page)
 
 

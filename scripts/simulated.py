@@ -114,7 +114,9 @@ def lone_kernels(sensor: Sensor, lengths_s: list[float], each: int, seed: int) -
     return load
 
 
-def train(sensor: Sensor, on_s: tuple[float, float], off_s: tuple[float, float], count: int, seed: int) -> Load:
+def train(
+    sensor: Sensor, on_s: tuple[float, float], off_s: tuple[float, float], count: int, seed: int
+) -> Load:
     """Kernels that are all called "on", with lengths and pauses drawn from the two ranges."""
     rng = random.Random(seed)
     idle_w, peak_w = LEVELS_W[sensor]

@@ -44,21 +44,29 @@ def record(sensor, on_s=RANDOM, off_s=RANDOM, count=30, seed=1):
 
 def write_meter(load, gain=1, offset_w=0, shift_s=0, rails=(1,)):
     rows = [
-        (f"{(i + 0.5) * TICK_S + shift_s:.5f}", *(part * (gain * load.watts[i] + offset_w) for part in rails))
+        (
+            f"{(i + 0.5) * TICK_S + shift_s:.5f}",
+            *(part * (gain * load.watts[i] + offset_w) for part in rails),
+        )
         for i in range(0, len(load.watts), 2)
     ]
-    return write_table("meter.csv", "time_s" + "".join(f",rail{i}_w" for i in range(len(rails))), rows)
+    return write_table(
+        "meter.csv", "time_s" + "".join(f",rail{i}_w" for i in range(len(rails))), rows
+    )
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize(
-    ("sensor", "key", "tolerance"), [(TX2, "tau_s", 0.03), (AVERAGE, "window_s", 0.03), (GLIMPSE, "window_s", 0.2)]
+    ("sensor", "key", "tolerance"),
+    [(TX2, "tau_s", 0.03), (AVERAGE, "window_s", 0.03), (GLIMPSE, "window_s", 0.2)],
 )
 def test_the_response_is_found_from_a_square_wave(sensor, key, tolerance, seed):
     record(sensor, count=60, seed=seed)
     found = only(calibrate("sensor.csv", "--regions", "regions.csv")["channels"])
     assert (found["kind"], found[key]) == (sensor.kind, approx(sensor.constant_s, rel=tolerance))
-    assert found["update_s"] == approx(sensor.update_s, rel=0.01) and found["step_w"] == approx(sensor.step)
+    assert found["update_s"] == approx(sensor.update_s, rel=0.01) and found["step_w"] == approx(
+        sensor.step
+    )
     assert abs(found["delay_s"]) < 0.008 and found["residual_pct"] < 5
     assert (found["gain"], found["offset_w"], found["metered"]) == (1, 0, False)
     assert 0.014 <= found["sampling"]["min_s"] + 1e-9 < found["sampling"]["max_s"] <= 0.0151
@@ -86,10 +94,16 @@ def test_a_load_that_cannot_tell_responses_apart_gives_a_warning():
 
 def test_a_meter_gives_gain_and_offset_and_the_profile_applies_them():
     load = record(AVERAGE)
-    found = only(calibrate("sensor.csv", "--reference", write_meter(load, 1.05, 2), "-o", "p.json")["channels"])
+    found = only(
+        calibrate("sensor.csv", "--reference", write_meter(load, 1.05, 2), "-o", "p.json")[
+            "channels"
+        ]
+    )
     assert (found["gain"], found["offset_w"]) == (approx(1.05, rel=0.005), approx(2, abs=0.7))
     on = region(analyze("sensor.csv", "--regions", "regions.csv", "--profile", "p.json"), "on")
-    assert on["total"]["energy_j"] == approx(1.05 * load.energy_j("on") + 2 * on["duration_s"], rel=0.01)
+    assert on["total"]["energy_j"] == approx(
+        1.05 * load.energy_j("on") + 2 * on["duration_s"], rel=0.01
+    )
     assert "x sensor" in joulekit("calibrate", "sensor.csv", "--reference", "meter.csv").stdout
 
 
@@ -97,11 +111,19 @@ def test_what_cannot_be_calibrated_says_why():
     load = record(TX2)
     far = write_meter(load, shift_s=1000)
     assert "--regions" in joulekit("calibrate", "sensor.csv", status=1).stderr
-    assert "does not overlap" in joulekit("calibrate", "sensor.csv", "--reference", far, status=1).stderr
+    assert (
+        "does not overlap"
+        in joulekit("calibrate", "sensor.csv", "--reference", far, status=1).stderr
+    )
     flat = write_table("flat.csv", "time_s,power_w", [(i / 50, 5 + i % 2) for i in range(900)])
-    assert "follows the load" in joulekit("calibrate", flat, "--regions=regions.csv", status=1).stderr
+    assert (
+        "follows the load" in joulekit("calibrate", flat, "--regions=regions.csv", status=1).stderr
+    )
     assert "no sensor here" in joulekit("calibrate", status=1).stderr
-    assert "machine" in joulekit("calibrate", "sensor.csv", "--regions=regions.csv", "--save", status=1).stderr
+    assert (
+        "machine"
+        in joulekit("calibrate", "sensor.csv", "--regions=regions.csv", "--save", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,7 +133,10 @@ def test_what_cannot_be_calibrated_says_why():
         ('{"schema": 1, "channels": []}', "not a profile"),
         ('{"schema": 2}', "newer joulekit"),
         ('{"schema": 1, "channels": [{"id": "csv/power", "kind": "lag"}]}', "no valid"),
-        ('{"schema": 1, "channels": [{"id": "csv/power", "kind": "none", "gain": -1}]}', "no valid"),
+        (
+            '{"schema": 1, "channels": [{"id": "csv/power", "kind": "none", "gain": -1}]}',
+            "no valid",
+        ),
         ('{"schema": 1, "channels": [{"id": "other", "kind": "none"}]}', "none of its channels"),
     ],
 )
@@ -127,9 +152,16 @@ def test_live_calibration_is_kept_for_later_runs():
     """How near it comes to 415 ms depends on the machine being quiet, so that is not looked at."""
     done = joulekit("calibrate", "--sensor=sim:tx2", "--duration=6s", "--json")
     found = only(parse(done.stdout, "profile")["channels"])
-    assert (found["id"], found["origin"], found["replaces"]) == ("sim/tx2", "simulated", "lag:415ms")
+    assert (found["id"], found["origin"], found["replaces"]) == (
+        "sim/tx2",
+        "simulated",
+        "lag:415ms",
+    )
     run("true", "--sensor=sim:tx2", "--no-settle", "-o", "later.jk")
-    assert channel(run("true", "--sensor=sim:tx2", "--no-settle", "--no-profiles"), "tx2")["response"] == "lag:415ms"
+    assert (
+        channel(run("true", "--sensor=sim:tx2", "--no-settle", "--no-profiles"), "tx2")["response"]
+        == "lag:415ms"
+    )
     only(Path(".config/joulekit/profiles").iterdir()).unlink()
     assert channel(analyze("later.jk"), "tx2")["response"] == found["response"]
 
@@ -137,9 +169,18 @@ def test_live_calibration_is_kept_for_later_runs():
 def test_a_saved_profile_is_dropped_when_the_chips_settings_change():
     chip = machines.ina3221("1-0040", {"VDD_IN": 6})
     host = listing()["metadata"]["host"]
-    entry = {"id": "jetson/VDD_IN", "kind": "lag", "tau_s": 0.4, "gain": 1.5, "replaces": "lag:143.36ms"}
+    entry = {
+        "id": "jetson/VDD_IN",
+        "kind": "lag",
+        "tau_s": 0.4,
+        "gain": 1.5,
+        "replaces": "lag:143.36ms",
+    }
     name = "".join(c if c.isalnum() or c == "-" else "_" for c in f"{host}_jetson/VDD_IN")
-    machines.put("../.config/joulekit/profiles", {f"{name}.json": json.dumps({"schema": 1, "channels": [entry]})})
+    machines.put(
+        "../.config/joulekit/profiles",
+        {f"{name}.json": json.dumps({"schema": 1, "channels": [entry]})},
+    )
     (chip / "update_interval").write_text("0\n")
     assert run("sleep 0.1", "--no-settle")["total"]["mean_w"] == approx(9)
     (chip / "samples").write_text("64\n")
@@ -151,7 +192,9 @@ def test_compare_in_total_by_region_and_by_frame():
     load = record(TX2)
     load.regions = [("frame", start, end) for _, start, end in load.regions]
     flags = ("--regions", load.write_regions(Path("regions.csv")), "--response", TX2.response)
-    document = compare("sensor.csv", "--reference", write_meter(load, 1.25, rails=(0.2, 0.8)), *flags)
+    document = compare(
+        "sensor.csv", "--reference", write_meter(load, 1.25, rails=(0.2, 0.8)), *flags
+    )
     sensor = only(document["channels"])
     frames = only(sensor["regions"])
     assert document["reference"]["aligned_by"] == "axis" and warns(document, "rails, and added")
@@ -165,7 +208,11 @@ def test_compare_in_total_by_region_and_by_frame():
 
 @pytest.mark.parametrize(
     ("shift_s", "flags", "how"),
-    [(2.345, (), "correlation"), (-500, ("--offset=auto",), "correlation"), (-500, ("--offset=500s",), "offset")],
+    [
+        (2.345, (), "correlation"),
+        (-500, ("--offset=auto",), "correlation"),
+        (-500, ("--offset=500s",), "offset"),
+    ],
 )
 def test_compare_lines_the_clocks_up(shift_s, flags, how):
     meter = write_meter(record(TX2), shift_s=shift_s)
@@ -176,20 +223,28 @@ def test_compare_lines_the_clocks_up(shift_s, flags, how):
 
 
 def test_compare_by_the_calendar_over_the_time_that_both_cover():
-    sensor = write_table("s.csv", "time,a_w,b_w", [(f"2026-03-01 10:00:{s:02}", 3, 8) for s in range(30)])
+    sensor = write_table(
+        "s.csv", "time,a_w,b_w", [(f"2026-03-01 10:00:{s:02}", 3, 8) for s in range(30)]
+    )
     meter = write_table("m.csv", "time,power_w", [(1772359220 + s, 10) for s in range(30)])
     document = compare(sensor, "--reference", meter, "--total", "a+b")
     assert (document["total"]["duration_s"], document["total"]["deviation_pct"]) == approx((9, 10))
     assert document["reference"]["aligned_by"] == "clock"
     later = write_table("m.csv", "time,power_w", [(1772369220 + s, 10) for s in range(30)])
     assert "does not overlap" in joulekit("compare", sensor, "--reference", later, status=1).stderr
-    assert "no pattern" in joulekit("compare", sensor, "--reference", later, "--offset=auto", status=1).stderr
+    assert (
+        "no pattern"
+        in joulekit("compare", sensor, "--reference", later, "--offset=auto", status=1).stderr
+    )
 
 
 def test_compare_with_a_channel_of_the_same_recording():
     run("marker burn 300", "--sensor=sim:tx2", "-o", "run.jk")
     document = compare("run.jk", "--reference-channel", "sim/true")
-    assert only(document["channels"])["id"] == "sim/tx2" and document["reference"]["origin"] == "simulated"
+    assert (
+        only(document["channels"])["id"] == "sim/tx2"
+        and document["reference"]["origin"] == "simulated"
+    )
 
 
 @pytest.mark.threads

@@ -18,7 +18,12 @@ def log(name, watts, wobble=0.1, rows=200, header="time_s,power_w"):
 
 @pytest.mark.parametrize(
     ("watts", "wobble", "status", "verdict"),
-    [(101, 0.1, 0, "within"), (50, 0.1, 0, "within"), (120, 0.1, 3, "above"), (106, 40, 4, "unsure")],
+    [
+        (101, 0.1, 0, "within"),
+        (50, 0.1, 0, "within"),
+        (120, 0.1, 3, "above"),
+        (106, 40, 4, "unsure"),
+    ],
 )
 def test_the_guard(watts, wobble, status, verdict):
     sides = (log("a.csv", 100), log("b.csv", watts, wobble))
@@ -50,7 +55,9 @@ def test_repeats_give_welchs_interval(spend):
     document = diff("a.jk", "b.jk", "--fail-above=5%", status=4)
     half = 2.7764 * (2 * 0.01 / 3) ** 0.5  # t with 4 degrees of freedom
     assert document["runs"] == [3, 3] and only(document["regions"])["change_pct"] == approx(20)
-    assert document["total"]["interval_pct"] == approx([120 * (1 - half) - 100, 120 / (1 - half) - 100], abs=0.5)
+    assert document["total"]["interval_pct"] == approx(
+        [120 * (1 - half) - 100, 120 / (1 - half) - 100], abs=0.5
+    )
 
 
 def test_per_unit_of_work_where_there_is_one(spend):
@@ -67,7 +74,9 @@ def test_per_unit_of_work_where_there_is_one(spend):
 @pytest.mark.threads
 def test_commands_take_turns(spend):
     flags = ("-r3", "--warmup=1", "--fail-above=5%", "--json", "--run")
-    done = joulekit("diff", *flags, spend("a", [50, 10, 10, 10]), spend("b", [50, 12, 12, 12]), status=3)
+    done = joulekit(
+        "diff", *flags, spend("a", [50, 10, 10, 10]), spend("b", [50, 12, 12, 12]), status=3
+    )
     assert "".join(done.stderr.split()) == "abbaabba"
     assert parse(done.stdout, "diff")["total"]["change_pct"] == approx(20)
     assert "status 7" in joulekit("diff", "--run", "true", "exit 7", status=1).stderr
@@ -91,7 +100,11 @@ def test_unlike_runs_are_not_judged(gpus):
     record("second.jk", "--sensor=nvml:1")
     record("wider.jk", "--sensor=nvml:0", "--sensor=rapl")
     record("sim.jk", "--sensor=sim:a100")
-    for other, reason in (("second.jk", "different devices"), ("wider.jk", "cover"), ("sim.jk", "simulated")):
+    for other, reason in (
+        ("second.jk", "different devices"),
+        ("wider.jk", "cover"),
+        ("sim.jk", "simulated"),
+    ):
         document = diff("first.jk", other, "--fail-above=500%", status=4)
         assert not document["comparable"] and warns(document, reason)
     gap = write_table("gap.csv", "time_s,power_w", [(t, 100) for t in (*range(9), 200)])

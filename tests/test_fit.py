@@ -6,7 +6,18 @@ from pathlib import Path
 
 import machines
 import pytest
-from product import DATA, analyze, channel, joulekit, needs_data, only, region, run, warns, write_table
+from product import (
+    DATA,
+    analyze,
+    channel,
+    joulekit,
+    needs_data,
+    only,
+    region,
+    run,
+    warns,
+    write_table,
+)
 from pytest import approx
 from simulated import AVERAGE, COUNTER, GLIMPSE, LEVELS_W, TX2, Load, lone_kernels, train
 
@@ -39,7 +50,9 @@ def test_errors_are_small_and_intervals_hold_them(name, seeds):
         load = lone_kernels(SENSORS[name], list(bounds), each=20, seed=seed)
         for found in measure(SENSORS[name], load, seed=seed)["regions"]:
             truth_j, total = load.energy_j(found["name"]), found["total"]
-            errors[float(found["name"].split("/")[0])].append(100 * abs(total["energy_j"] / truth_j - 1))
+            errors[float(found["name"].split("/")[0])].append(
+                100 * abs(total["energy_j"] / truth_j - 1)
+            )
             held.append(holds(total, truth_j))
             assert total["method"] == "fit"
     for seconds, bound in bounds.items():
@@ -104,13 +117,23 @@ def test_a_load_in_step_with_the_sensor_is_right_or_says_so(seed):
 def test_what_the_sensor_never_saw_has_the_power_limit_as_its_top_or_none():
     rows = [(i / 100, 60 + i // 10 % 3 / 10, 300) for i in range(600)]
     regions = write_table("regions.csv", "name,start_s,end_s", [("blink", 3.02, 3.04)])
-    for header, top in (("time_s,power.draw,power.limit", approx(6)), ("time_s,power.draw,x_mhz", None)):
-        flags = (write_table("log.csv", header, rows), "--regions", regions, "--response=boxcar:25ms@100ms")
+    for header, top in (
+        ("time_s,power.draw,power.limit", approx(6)),
+        ("time_s,power.draw,x_mhz", None),
+    ):
+        flags = (
+            write_table("log.csv", header, rows),
+            "--regions",
+            regions,
+            "--response=boxcar:25ms@100ms",
+        )
         document = analyze(*flags)
         blink = region(document, "blink")["total"]
         assert (blink["status"], blink["interval_j"]) == ("unresolved", [0, top])
         assert warns(document, "'blink' is unresolved") and warns(document, "make it last")
-    row = only(line for line in joulekit("analyze", *flags).stdout.splitlines() if line.startswith("blink"))
+    row = only(
+        line for line in joulekit("analyze", *flags).stdout.splitlines() if line.startswith("blink")
+    )
     assert "0 J or more" in row and "1.2" not in row
 
 
@@ -119,7 +142,9 @@ def test_what_the_sensor_never_saw_has_the_power_limit_as_its_top_or_none():
 def test_pitfall_short_region(start_s, poll_ms):
     """The counter steps 20 J every 100 ms."""
     rows = [(ms / 1000, 20 * ((ms + 37) // 100)) for ms in range(0, 6000, poll_ms)]
-    regions = write_table("regions.csv", "name,start_s,end_s", [("short", start_s, start_s + 0.005)])
+    regions = write_table(
+        "regions.csv", "name,start_s,end_s", [("short", start_s, start_s + 0.005)]
+    )
     document = analyze(write_table("log.csv", "time_s,energy_j", rows), "--regions", regions)
     short = region(document, "short")["total"]
     assert (short["energy_j"], short["status"]) == (approx(1, rel=0.2), "unresolved")
@@ -148,17 +173,26 @@ def test_a_gap_is_left_out_and_spoils_nothing_else(name):
     cut = region(document, "1/1")["total"]
     assert cut["status"] == "partial" and cut["interval_j"][1] is None
     for whole in ("1/0", "1/2"):
-        assert region(document, whole)["total"]["energy_j"] == approx(load.energy_j(whole), rel=0.01)
+        assert region(document, whole)["total"]["energy_j"] == approx(
+            load.energy_j(whole), rel=0.01
+        )
 
 
 def test_the_view_that_resolves_a_region_counts_for_it():
     load = lone_kernels(AVERAGE, [0.02], each=2, seed=6)
     quick = type(AVERAGE)("boxcar", 0.1, step=0.01, noise_w=0.3, update_s=0.1)
-    slow, fast = (s.record(load, Path("one.csv"), 1).read_text().split()[1:] for s in (AVERAGE, quick))
+    slow, fast = (
+        s.record(load, Path("one.csv"), 1).read_text().split()[1:] for s in (AVERAGE, quick)
+    )
     rows = [(a, b.split(",")[1]) for a, b in zip(slow, fast)]
     log = write_table("log.csv", "time_s,power.draw.average,power.draw.instant", rows)
-    exact = [f"--response=power.draw.{view}={s.response}" for view, s in (("average", AVERAGE), ("instant", quick))]
-    found = region(analyze(log, "--regions", load.write_regions(Path("regions.csv")), *exact), "0.02/0")
+    exact = [
+        f"--response=power.draw.{view}={s.response}"
+        for view, s in (("average", AVERAGE), ("instant", quick))
+    ]
+    found = region(
+        analyze(log, "--regions", load.write_regions(Path("regions.csv")), *exact), "0.02/0"
+    )
     widths = {c["in_total"]: c["interval_j"][1] - c["interval_j"][0] for c in found["channels"]}
     assert channel(found, "instant")["in_total"] and widths[True] < widths[False]
 
@@ -172,7 +206,9 @@ def test_markers_that_miss_the_work_give_a_warning(name):
     assert warns(measure(SENSORS[name], load), "wait for the GPU")
 
 
-@pytest.mark.parametrize("rows", [[(0, 5)], [(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]])
+@pytest.mark.parametrize(
+    "rows", [[(0, 5)], [(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]]
+)
 @pytest.mark.parametrize("response", ["lag:1ms", "lag:1h", "boxcar:1h@1h", "boxcar:1us@1us-1s"])
 def test_next_to_no_readings_still_give_a_result(rows, response):
     log = write_table("log.csv", "time_s,power_w", rows)
@@ -191,7 +227,9 @@ def test_repeats_start_after_random_delays(gpus):
 
 def meter_j(folder, start_s, end_s):
     rows = csv.reader((folder / "meter.csv").read_text().split()[1:])
-    return statistics.mean(float(w) for t, w in rows if start_s <= float(t) <= end_s) * (end_s - start_s)
+    return statistics.mean(float(w) for t, w in rows if start_s <= float(t) <= end_s) * (
+        end_s - start_s
+    )
 
 
 def kernels(folder):
@@ -207,10 +245,20 @@ def start_error_pct(folder, seconds, *flags):
 
 
 @needs_data
-@pytest.mark.parametrize(("card", "bounds"), [("rtx3090", (5, 2)), ("a100", (3, 1.5)), ("k40m", (3, 1.5))])
+@pytest.mark.parametrize(
+    ("card", "bounds"), [("rtx3090", (5, 2)), ("a100", (3, 1.5)), ("k40m", (3, 1.5))]
+)
 def test_real_cards_calibrated_against_their_meter(card, bounds):
     folder, view = DATA / f"metered/{card}_step", "--channel=power.draw"
-    joulekit("calibrate", folder / "sensor.csv", view, "--reference", folder / "meter.csv", "-o", "p.json")
+    joulekit(
+        "calibrate",
+        folder / "sensor.csv",
+        view,
+        "--reference",
+        folder / "meter.csv",
+        "-o",
+        "p.json",
+    )
     for seconds, bound in zip((0.16, 1), bounds):
         assert start_error_pct(folder, seconds, view, "--profile=p.json") <= bound
 
@@ -225,10 +273,14 @@ def test_real_short_kernels_with_no_meter():
     def kernel_total(card, *flags):
         folder = DATA / f"metered/{card}_square"
         document = analyze(folder / "sensor.csv", "--regions", folder / "kernels.csv", *flags)
-        return region(document, "kernel")["total"], sum(float(k["meter_energy_j"]) for k in kernels(folder))
+        return region(document, "kernel")["total"], sum(
+            float(k["meter_energy_j"]) for k in kernels(folder)
+        )
 
     folder = DATA / "metered/a100_square"
-    joulekit("calibrate", folder / "sensor.csv", "--regions", folder / "kernels.csv", "-o", "p.json")
+    joulekit(
+        "calibrate", folder / "sensor.csv", "--regions", folder / "kernels.csv", "-o", "p.json"
+    )
     total, truth_j = kernel_total("a100", "--profile=p.json", "--channel=power.draw")
     assert total["energy_j"] == approx(truth_j, rel=0.06)
     total, truth_j = kernel_total("rtx3090")

@@ -200,10 +200,15 @@ def test_nvidia_smi_throttling_and_conditions():
 
 
 @pytest.mark.parametrize(
-    ("like", "response"), [(1, "boxcar:100ms@100ms"), (2, "boxcar:1.08s@100ms")]
+    ("like", "response"),
+    [(1, "boxcar:100ms@100ms"), (2, "boxcar:1.08s@100ms"), (3, "boxcar:100ms@100ms")],
 )
 def test_power_draw_is_known_by_the_view_beside_it(like, response):
-    views = [(i / 10, 100 + 200 * (i >= 20), min(300, max(100, 20 * i - 300))) for i in range(60)]
+    # The instant view, the average, and the instant view read just before an update.
+    views = [
+        (i / 10, 100 + 200 * (i >= 20), min(300, max(100, 20 * i - 300)), 100 + 200 * (i >= 21))
+        for i in range(60)
+    ]
     rows = [(row[0], row[like], row[1]) for row in views]
     document = analyze(write_table("log.csv", "time_s,power.draw,power.draw.instant", rows))
     assert channel(document, "power.draw")["response"] == response

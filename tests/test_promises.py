@@ -23,7 +23,19 @@ from product import (
 )
 from pytest import approx
 
-FOLDERS = ["base", "marks", "table", "trace", "energy", "catalog", "formats", "report", "devices", "capture", "jobs"]
+FOLDERS = [
+    "base",
+    "marks",
+    "table",
+    "trace",
+    "energy",
+    "catalog",
+    "formats",
+    "report",
+    "devices",
+    "capture",
+    "jobs",
+]
 
 
 @pytest.mark.threads

@@ -88,9 +88,17 @@ void jk_nvidia_smi_find_gpus(jk_rows *rows, jk_trace *trace)
         }
 }
 
-static double distance_between(const jk_track *a, const jk_track *b, size_t lag)
+/* An update can fall between a row's two reads, so that one view shows a reading a row later. */
+static double distance_between(const jk_track *a, const jk_track *b)
 {
-    return distance(a->values.items, b->values.items, a->values.count, lag);
+    const double *x = a->values.items;
+    const double *y = b->values.items;
+    size_t count = a->values.count;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(i > 0 && x[i] == y[i - 1]) && !(i + 1 < count && x[i] == y[i + 1]))
+            sum += fmax(0, fabs(x[i] - y[i]));
+    return sum;
 }
 
 static bool has_readings(const jk_track *track)
@@ -108,14 +116,14 @@ static jk_nvidia_view view_by_likeness(jk_track *const views[3])
     const jk_track *instant = views[JK_NVIDIA_INSTANT];
     const jk_track *average = views[JK_NVIDIA_AVERAGE];
     if (instant && average && has_readings(instant) && has_readings(average))
-        return distance_between(draw, instant, 0) < distance_between(draw, average, 0)
+        return distance_between(draw, instant) < distance_between(draw, average)
                    ? JK_NVIDIA_INSTANT
                    : JK_NVIDIA_AVERAGE;
     const jk_track *other = has_readings(instant) ? instant : average;
     if (!other || !has_readings(other))
         return JK_NVIDIA_DEFAULT;
-    /* Two reads of one view differ only when an update falls between them. */
-    bool same = distance_between(draw, other, 0) <= 0.25 * distance_between(other, other, 1);
+    double movement = distance(other->values.items, other->values.items, other->values.count, 1);
+    bool same = distance_between(draw, other) <= 0.25 * movement;
     return same == (other == instant) ? JK_NVIDIA_INSTANT : JK_NVIDIA_AVERAGE;
 }
 
