@@ -1,5 +1,5 @@
 # Sourced by the other scripts, from the project's root: installs what is lacking, and builds.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 build_packages=(gcc libc6-dev make cmake zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev)
 test_packages=(g++ binutils pkg-config libcmocka-dev locales util-linux python3 python3-venv)

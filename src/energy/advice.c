@@ -75,6 +75,7 @@ void jk_add_advice(jk_analysis *analysis)
     const jk_sheet *sheet = &analysis->result->sheet;
     const jk_figures *first = NULL;
     size_t others = 0;
+    warn_about_markers(analysis);
     for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++)
         if (unresolved_source(analysis, one)) {
             others += first != NULL;
@@ -82,5 +83,4 @@ void jk_add_advice(jk_analysis *analysis)
         }
     if (first)
         advise(analysis, first, unresolved_source(analysis, first), others);
-    warn_about_markers(analysis);
 }

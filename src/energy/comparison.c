@@ -108,6 +108,7 @@ static bool compare_curves(comparer *state, const jk_channel *channel, const jk_
         if (one->summary.name && (state->each || is_frame(one)))
             add_occurrences(state, one);
     }
+    state->raw = state->corrected = NULL;
     return seen;
 }
 

@@ -1,6 +1,7 @@
 /* A result as text: the total, then the sensors, then the regions. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -35,11 +36,15 @@ static jk_shown seconds(double value)
 static phrase range_of(const jk_energy *energy)
 {
     phrase out = {""};
+    jk_shown low = joules(energy->low_j);
+    jk_shown high = joules(energy->high_j);
     if (isinf(energy->high_j))
-        jk_format(out.text, sizeof out.text, "%s or more", joules(energy->low_j).text);
+        jk_format(out.text, sizeof out.text, "%s or more", low.text);
+    else if (!isnan(energy->low_j) && strcmp(low.text, high.text) == 0)
+        jk_format(out.text, sizeof out.text, "± %s", /* narrower than the digits shown */
+                  joules((energy->high_j - energy->low_j) / 2).text);
     else if (!isnan(energy->low_j))
-        jk_format(out.text, sizeof out.text, "%s to %s", joules(energy->low_j).text,
-                  joules(energy->high_j).text);
+        jk_format(out.text, sizeof out.text, "%s to %s", low.text, high.text);
     return out;
 }
 

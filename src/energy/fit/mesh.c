@@ -82,11 +82,12 @@ static void cut(cutter *state, jk_interval time, const jk_markers *markers, cons
     size_t point = jk_curve_find(polls, time.start_s);
     size_t next = jk_markers_after(markers, time.start_s);
     while (time.start_s < time.end_s && !state->failed) {
-        const jk_marker *last = next ? &markers->all.items[next - 1] : NULL;
+        jk_marker last = next ? markers->all.items[next - 1] : (jk_marker){.kind = JK_NO_KIND};
+
         jk_interval gap = next_gap(polls, &point, time);
         jk_piece piece = {.gap = gap.start_s <= time.start_s};
-        piece.kind = last && !piece.gap ? last->kind : JK_NO_KIND;
-        piece.marked = last && last->of_region && last->time_s == time.start_s;
+        piece.kind = piece.gap ? JK_NO_KIND : last.kind;
+        piece.marked = last.of_region && last.time_s == time.start_s;
         double end_s = fmin(time.end_s, piece.gap ? gap.end_s : gap.start_s);
         if (!piece.gap && next < markers->all.count)
             end_s = fmin(end_s, markers->all.items[next].time_s);

@@ -40,7 +40,7 @@ bool jk_excerpts_open(jk_excerpts *excerpts, const jk_model *whole)
     size_t length = excerpt_length(whole);
     size_t count = whole->reading_count / length;
     *excerpts = (jk_excerpts){.count = 1};
-    if (count < 2 * JK_MOST_EXCERPTS)
+    if (count / 2 < JK_MOST_EXCERPTS)
         return jk_model_open(excerpts->models, whole->input, 0, whole->reading_count);
     stretch *stretches = calloc(count, sizeof *stretches);
     if (!stretches)
