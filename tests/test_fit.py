@@ -2,6 +2,8 @@
 
 import csv
 import statistics
+from bisect import bisect
+from dataclasses import replace
 from pathlib import Path
 
 import machines
@@ -178,23 +180,26 @@ def test_a_gap_is_left_out_and_spoils_nothing_else(name):
         )
 
 
-def test_the_view_that_resolves_a_region_counts_for_it():
+@pytest.mark.parametrize(("noise_w", "best"), [(0.01, "instant"), (20, "average")])
+def test_the_view_that_resolves_a_region_counts_for_it(noise_w, best):
     load = lone_kernels(AVERAGE, [0.02], each=2, seed=6)
-    quick = type(AVERAGE)("boxcar", 0.1, step=0.01, noise_w=0.3, update_s=0.1)
+    quick = replace(AVERAGE, constant_s=0.1, noise_w=noise_w, poll_s=0.001)
     slow, fast = (
-        s.record(load, Path("one.csv"), 1).read_text().split()[1:] for s in (AVERAGE, quick)
+        [tuple(map(float, row.split(","))) for row in path.read_text().split()[1:]]
+        for path in (AVERAGE.record(load, Path("a.csv"), 1), quick.record(load, Path("b.csv"), 1))
     )
-    rows = [(a, b.split(",")[1]) for a, b in zip(slow, fast)]
+    rows = [(*row, fast[bisect(fast, row) - 1][1]) for row in slow[1:]]
     log = write_table("log.csv", "time_s,power.draw.average,power.draw.instant", rows)
     exact = [
         f"--response=power.draw.{view}={s.response}"
         for view, s in (("average", AVERAGE), ("instant", quick))
     ]
     found = region(
-        analyze(log, "--regions", load.write_regions(Path("regions.csv")), *exact), "0.02/0"
+        analyze(log, "--regions", load.write_regions(Path("regions.csv")), *exact), "0.02/1"
     )
     widths = {c["in_total"]: c["interval_j"][1] - c["interval_j"][0] for c in found["channels"]}
-    assert channel(found, "instant")["in_total"] and widths[True] < widths[False]
+    assert channel(found, best)["in_total"] and widths[True] < widths[False]
+    assert found["total"]["energy_j"] == approx(load.energy_j("0.02/1"), rel=0.15)
 
 
 @pytest.mark.parametrize("name", ["lag", "boxcar"])
