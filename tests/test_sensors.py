@@ -299,13 +299,13 @@ def test_every_line_with_joules_says_that_they_are_not_measured(flags, word):
 
 @pytest.mark.parametrize(("name", "idle_w"), [("tx2", 2), ("rtx3090", 125), ("a100", 56)])
 def test_simulated_boards(name, idle_w):
-    document = run("marker burn 600; sleep 0.3", "--sensor", f"sim:{name}", "--baseline", "0.3s")
+    document = run("marker burn 600", "--sensor", f"sim:{name}", "--baseline", "0.3s")
     sensor, truth = (channel(document, f"sim/{which}") for which in (name, "true"))
     assert truth["idle_w"] == approx(idle_w, rel=0.01) and not truth["in_total"]
     assert truth["above_idle_j"] > idle_w and sensor["origin"] == "simulated"
     if name != "a100":  # which sees a quarter of the time
-        assert sensor["raw_energy_j"] < 0.9 * truth["energy_j"]
-        assert sensor["energy_j"] == approx(truth["energy_j"], rel=0.15)
+        missed_j = truth["energy_j"] - sensor["raw_energy_j"]
+        assert abs(sensor["energy_j"] - truth["energy_j"]) < missed_j / 2
 
 
 def test_list_says_what_there_is_and_what_to_do_about_the_rest():
