@@ -116,6 +116,15 @@ def test_a_load_in_step_with_the_sensor_is_right_or_says_so(seed):
     assert holds(total, truth_j) or total["energy_j"] == approx(truth_j, rel=0.02)
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("poll_s", [0.01, 0.014])
+def test_a_load_in_step_with_a_counter_is_unresolved(poll_s, seed):
+    """Jitter in the polls alone can make it look as if the pauses had used all the energy."""
+    load = train(COUNTER, (0.03, 0.03), (0.07, 0.07), count=100, seed=seed)
+    total = region(measure(replace(COUNTER, poll_s=poll_s), load, seed=seed), "on")["total"]
+    assert total["status"] == "unresolved" and holds(total, load.energy_j("on"))
+
+
 def test_what_the_sensor_never_saw_has_the_power_limit_as_its_top_or_none():
     rows = [(i / 100, 60 + i // 10 % 3 / 10, 300) for i in range(600)]
     regions = write_table("regions.csv", "name,start_s,end_s", [("blink", 3.02, 3.04)])

@@ -13,13 +13,17 @@ enum {
 /* Below this part, a kind's share of the readings is too much like that of the others. */
 static const double least_distinctness = 0.25;
 
+/* The parts of a kind's distinctness that a counter's jitter must make up to bias its level, and
+ * to let the fit give its energy to another kind altogether. */
+static const double noticeable_jitter = 0.02;
+static const double blinding_jitter = 0.1;
+
 typedef struct mixes {
     jk_reading *readings; /* an even choice of them */
     size_t count;
     size_t kinds;
     double *shares; /* for each kind, a column of readings; then one of the misfit, and one spare */
-    double
-        mistimed[JK_MOST_KINDS]; /* how much a column changes with the doubt in timing, squared */
+    double mistimed[JK_MOST_KINDS]; /* a column's change with the doubt in timing, squared */
 } mixes;
 
 static double mistiming(const jk_fitting *fit, const mixes *mix, const double *power_w,
@@ -83,6 +87,15 @@ static double distinct_part(const mixes *mix, size_t k, double *direction)
     return squares;
 }
 
+/* A counter's step is divided by a time that is off by the doubt at both of its ends. This is the
+ * square of the part by which that alone makes the readings vary. */
+static double counter_jitter(const jk_fitting *fit)
+{
+    const jk_readings *readings = &fit->input.readings;
+    double each_end = 2 * readings->shared_timing_s; /* half of it is taken as shared */
+    return readings->counter ? 2 * pow(each_end / readings->spacing_s, 2) : 0;
+}
+
 /* Raising one locked level lowers the others, so that the time they fill together stays known. Of
  * the kinds that are locked, the one with the largest error speaks for all. */
 static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
@@ -103,13 +116,14 @@ static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
         double distinct = distinct_part(mix, k, direction);
         if (isnan(distinct))
             return false;
-        /* What sets a kind apart may also be no more than the doubt about when the readings were.
-         */
+        /* What sets a kind apart may be no more than the doubt about when the readings were. */
         double doubtful = mix->mistimed[k] / distinct;
-        if (!(whole > 0 &&
-              (distinct < least_distinctness * least_distinctness * whole || doubtful > 0.5)))
+        double jittery = counter_jitter(fit) * whole / distinct;
+        bool alike = distinct < least_distinctness * least_distinctness * whole;
+        if (!(whole > 0 && (alike || doubtful > 0.5 || jittery > noticeable_jitter)))
             continue;
         double readings = weight * weight / whole;
+        doubtful += jittery > blinding_jitter ? 1 : jittery;
         double own_w =
             fmin(fit->top_w, sqrt(misfit / weight * readings / distinct) + fit->top_w * doubtful);
         for (size_t j = 0; own_w * weight > worst && j < mix->kinds; j++)
