@@ -21,6 +21,7 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 METHODS = ("raw", "derivative", "fit")
 CARDS = {"rtx3090": "RTX 3090", "a100": "A100", "k40m": "K40m"}
 SEEDS = 20
+LIVE_RUNS = 7
 
 Document = dict[str, Any]
 
@@ -137,27 +138,24 @@ def simulated_table() -> str:
     return table(["Simulated sensor", "20 ms", "160 ms", "1 s", "Fit's intervals that hold"], rows)
 
 
-def papers_table() -> str:
+def papers_kernels() -> list[list[Document]]:
+    """For each kernel, the simulated sensor's figures and then the truth's."""
     stress = "joulekit stress mul --device cpu --threads 1 --duration"
     script = f"{stress} 5s; sleep 2; {stress} 10s; sleep 2; {stress} 1s -r 2 --pause 1s"
-    command = [
-        "joulekit",
-        "run",
-        "--sensor=sim:tx2",
-        "--no-profiles",
-        "-o",
-        "paper.jk",
-        "sh",
-        "-c",
-        script,
-    ]
-    subprocess.run(command, check=True, capture_output=True)
-    kernels = [r["channels"] for r in joulekit("analyze", "paper.jk", "--each")["regions"]]
+    flags = ("--sensor=sim:tx2", "--no-profiles", "--force", "--output=paper.jk")
+    subprocess.run(["joulekit", "run", *flags, "sh", "-c", script], check=True, capture_output=True)
+    return [found["channels"] for found in joulekit("analyze", "paper.jk", "--each")["regions"]]
+
+
+def papers_table() -> str:
+    runs = [papers_kernels() for _ in range(LIVE_RUNS)]
     rows = []
     for name, a, b in (("10 s kernel / 5 s kernel", 0, 1), ("Second 1 s kernel / first", 2, 3)):
         ways = ((1, "energy_j"), (0, "raw_energy_j"), (0, "energy_j"))
-        truth, raw, fit = (kernels[b][view][key] / kernels[a][view][key] for view, key in ways)
-        rows.append([name, f"{truth:.4f}", *(f"{100 * (x / truth - 1):+.2f}%" for x in (raw, fit))])
+        truth, raw, fit = ([k[b][view][key] / k[a][view][key] for k in runs] for view, key in ways)
+        misses = ([100 * abs(x / t - 1) for x, t in zip(way, truth)] for way in (raw, fit))
+        cells = (f"{statistics.median(miss):.2f}% / {max(miss):.2f}%" for miss in misses)
+        rows.append([name, f"{statistics.median(truth):.4f}", *cells])
     return table(["Ratio", "Simulated truth", "Raw", "Fit"], rows)
 
 

@@ -100,6 +100,8 @@ static double tree_cpu_s(jk_cpu_watch *watch)
     DIR *processes = opendir("/proc");
     double seconds = 0;
     size_t old = 0;
+    size_t survivors = 0;
+    size_t included = 0;
     watch->spare.count = 0;
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         known_process one = {.pid = (pid_t)strtol(entry->d_name, NULL, 10)};
@@ -111,11 +113,15 @@ static double tree_cpu_s(jk_cpu_watch *watch)
         one.included =
             seen ? watch->known.items[old].included : jk_subject_includes(watch->subject, one.pid);
         seconds += one.included ? process_cpu_s(one.pid) : 0;
+        included += one.included;
+        survivors += one.included && seen;
         if (!JK_PUSH(watch->spare, one))
             break;
     }
     if (processes)
         closedir(processes);
+    watch->one_ended |= survivors < watch->included;
+    watch->included = included;
     watch->known.count = 0;
     if (watch->spare.count && JK_RESERVE(watch->known, watch->spare.count)) {
         watch->known.count = watch->spare.count;
@@ -133,7 +139,20 @@ static double own_children_cpu_s(jk_cpu_watch *watch)
                      (double)(reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec) / 1e6;
     /* Before and after a command there are usually none, and /proc need not be searched. */
     bool childless = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD;
+    watch->one_ended |= childless;
     return childless ? seconds : seconds + tree_cpu_s(watch);
+}
+
+/* When a child is reaped, its time moves to its parent and is cut to whole ticks. What is cut off
+ * must not hide the next work, nor come back as a burst when the exact sum is known. */
+static void note_rounding(jk_cpu_watch *watch, double seconds)
+{
+    double fall_s = watch->seconds - seconds;
+    /* A larger fall is a child that this reading missed, and the next one will settle it. */
+    if (!watch->one_ended || fall_s > ticks_to_seconds(4))
+        return;
+    watch->cut_off_s = fmax(0, fall_s);
+    watch->one_ended = false;
 }
 
 double jk_cpu_watch_read(jk_cpu_watch *watch)
@@ -143,7 +162,8 @@ double jk_cpu_watch_read(jk_cpu_watch *watch)
         seconds = jk_machine_cpu_s(-1);
     else
         seconds = watch->subject.counts_root ? tree_cpu_s(watch) : own_children_cpu_s(watch);
-    return watch->seconds = fmax(watch->seconds, seconds);
+    note_rounding(watch, seconds);
+    return watch->seconds = fmax(watch->seconds, seconds + watch->cut_off_s);
 }
 
 void jk_cpu_watch_free(jk_cpu_watch *watch)

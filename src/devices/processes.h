@@ -22,6 +22,9 @@ int64_t jk_process_start(pid_t pid);
 typedef struct jk_cpu_watch {
     jk_subject subject;
     double seconds;
+    double cut_off_s; /* what the system's own sums lack */
+    size_t included;  /* processes, at the last reading */
+    bool one_ended;
     JK_ARRAY(struct jk_known_process) known;
     JK_ARRAY(struct jk_known_process) spare;
 } jk_cpu_watch;
