@@ -141,7 +141,7 @@ def simulated_table() -> str:
 def papers_kernels() -> list[list[Document]]:
     """For each kernel, the simulated sensor's figures and then the truth's."""
     stress = "joulekit stress mul --device cpu --threads 1 --duration"
-    script = f"{stress} 5s; sleep 2; {stress} 10s; sleep 2; {stress} 1s -r 2 --pause 1s"
+    script = "".join(f"{stress} {load}; sleep 2; " for load in ("5s", "10s", "1s -r 2 --pause 1s"))
     flags = ("--sensor=sim:tx2", "--no-profiles", "--force", "--output=paper.jk")
     subprocess.run(["joulekit", "run", *flags, "sh", "-c", script], check=True, capture_output=True)
     return [found["channels"] for found in joulekit("analyze", "paper.jk", "--each")["regions"]]
