@@ -28,17 +28,12 @@ static size_t visit_rings(bool (*visit)(const found_ring *, const void *), const
     size_t count = 0;
     glob(FILE_PREFIX "??????", GLOB_NOSORT, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        struct stat file;
         found_ring found = {
             files.gl_pathv[i],
             .descriptor = open(files.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)};
         if (found.descriptor < 0)
             continue;
-        if (fstat(found.descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
-            file.st_size == sizeof(jk_ring) &&
-            pread(found.descriptor, &found.identity, sizeof found.identity, 0) ==
-                sizeof found.identity &&
-            found.identity.magic == JK_RING_MAGIC && found.identity.version == JK_RING_VERSION) {
+        if (jk_ring_identify(found.descriptor, &found.identity)) {
             found.alive = flock(found.descriptor, LOCK_SH | LOCK_NB) != 0;
             count += visit(&found, context);
         }

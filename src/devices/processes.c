@@ -122,11 +122,9 @@ static double tree_cpu_s(jk_cpu_watch *watch)
         closedir(processes);
     watch->one_ended |= survivors < watch->included;
     watch->included = included;
-    watch->known.count = 0;
-    if (watch->spare.count && JK_RESERVE(watch->known, watch->spare.count)) {
-        watch->known.count = watch->spare.count;
-        memcpy(watch->known.items, watch->spare.items, watch->spare.count * sizeof(known_process));
-    }
+    jk_known_processes found = watch->spare;
+    watch->spare = watch->known;
+    watch->known = found;
     return seconds;
 }
 

@@ -18,6 +18,8 @@ bool jk_subject_includes(jk_subject subject, pid_t pid);
  */
 int64_t jk_process_start(pid_t pid);
 
+typedef JK_ARRAY(struct jk_known_process) jk_known_processes;
+
 /* Follows a subject's CPU time. Set `subject` in a zeroed one. For one thread only. */
 typedef struct jk_cpu_watch {
     jk_subject subject;
@@ -25,8 +27,8 @@ typedef struct jk_cpu_watch {
     double cut_off_s; /* what the system's own sums lack */
     size_t included;  /* processes, at the last reading */
     bool one_ended;
-    JK_ARRAY(struct jk_known_process) known;
-    JK_ARRAY(struct jk_known_process) spare;
+    jk_known_processes known;
+    jk_known_processes spare;
 } jk_cpu_watch;
 
 /* All that it has used so far. It never falls. */

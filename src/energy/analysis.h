@@ -29,6 +29,12 @@ typedef struct jk_window {
     bool in_mean;
 } jk_window;
 
+static inline bool jk_window_is_uncut(const jk_window *window)
+{
+    return window->time.start_s == window->whole.start_s &&
+           window->time.end_s == window->whole.end_s;
+}
+
 typedef struct jk_analysis {
     const jk_trace *trace;
     jk_analysis_options options;

@@ -12,8 +12,7 @@ static void copy_notes(const jk_trace *from, jk_trace *to)
         jk_trace_set_metadata(to, from->metadata.items[i].key, from->metadata.items[i].value);
     for (size_t i = 0; i < from->unavailable.count; i++)
         jk_trace_add_unavailable(to, from->unavailable.items[i]);
-    for (size_t i = 0; i < from->warnings.count; i++)
-        jk_trace_warn(to, "%s", from->warnings.items[i]);
+    jk_trace_copy_warnings(to, from);
     to->lost_marks = from->lost_marks;
 }
 

@@ -180,8 +180,7 @@ static jk_status prepare(calibrator *state, jk_error **error)
     if (!notes || !JK_RESERVE(notes->tracks, state->trace->tracks.count) ||
         !jk_markers_make(&state->markers, state->trace, 1))
         return jk_fail_memory(error);
-    for (size_t i = 0; i < state->trace->warnings.count; i++)
-        jk_trace_warn(notes, "%s", state->trace->warnings.items[i]);
+    jk_trace_copy_warnings(notes, state->trace);
     JK_TRY(jk_analyze(state->trace, &options, &state->raw, error));
     if (state->options.reference)
         return jk_truth_make(&state->truth, state->options.reference, state->trace,

@@ -82,8 +82,8 @@ static jk_status read_curve(jk_truth *truth, const jk_reference *reference, cons
     describe(truth, result, !reference->trace, notes);
     bool allocated = jk_sum_parts(result, false, &truth->curve);
     jk_result_free(result);
-    for (size_t i = 0; reference->trace && i < reference->trace->warnings.count; i++)
-        jk_trace_warn(notes, "%s", reference->trace->warnings.items[i]);
+    if (reference->trace)
+        jk_trace_copy_warnings(notes, reference->trace);
     return allocated ? JK_OK : jk_fail_memory(error);
 }
 

@@ -68,7 +68,7 @@ static void describe_runs(jk_sheet *sheet, const jk_window *windows, size_t coun
     summary->start_s = count == 1 ? windows->time.start_s : NAN;
     summary->command_cpu_s = summary->machine_cpu_s = 0;
     for (const jk_window *run = windows; run < windows + count; run++) {
-        bool whole = run->time.start_s == run->whole.start_s && run->time.end_s == run->whole.end_s;
+        bool whole = jk_window_is_uncut(run);
         cover(sheet, sheet->figures, run->time);
         summary->exit_status = run->span ? run->span->exit_status : -1;
         summary->command_cpu_s += run->span && whole ? run->span->command_cpu_s / sheet->runs : NAN;

@@ -109,8 +109,7 @@ static double sum_runs(const jk_work_index *index, const jk_window *windows, siz
             if (time_s < run->time.start_s || time_s > run->time.end_s)
                 continue;
             /* Nobody knows how much of a stated amount falls into a part of the run. */
-            bool whole =
-                run->time.start_s == run->whole.start_s && run->time.end_s == run->whole.end_s;
+            bool whole = jk_window_is_uncut(run);
             if (!work->of_run)
                 marked += work->amount;
             else if (whole)

@@ -9,6 +9,8 @@
 #include <joulekit/jobs.h>
 #include <joulekit/marks.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/bell.h"
 
@@ -53,6 +55,16 @@ typedef struct jk_ring { // NOLINT(clang-analyzer-optin.performance.Padding)
     jk_bell bell;                       /* wakes the reader early */
     _Alignas(64) _Atomic uint64_t words[JK_RING_WORDS];
 } jk_ring;
+
+/* False unless the file is a ring of this version. */
+static inline bool jk_ring_identify(int descriptor, jk_ring_identity *identity)
+{
+    struct stat file;
+    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+           file.st_size == sizeof(jk_ring) &&
+           pread(descriptor, identity, sizeof *identity, 0) == sizeof *identity &&
+           identity->magic == JK_RING_MAGIC && identity->version == JK_RING_VERSION;
+}
 
 static inline size_t jk_record_words(uint64_t heading)
 {

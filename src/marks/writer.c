@@ -100,16 +100,6 @@ void jk_marks_send(const uint64_t *record)
     send(record);
 }
 
-static bool is_ring(int descriptor)
-{
-    struct stat file;
-    jk_ring_identity identity;
-    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
-           file.st_size == sizeof(jk_ring) &&
-           pread(descriptor, &identity, sizeof identity, 0) == sizeof identity &&
-           identity.magic == JK_RING_MAGIC && identity.version == JK_RING_VERSION;
-}
-
 static int claim_place(void)
 {
     for (int place = 0; place < JK_MOST_RINGS; place++)
@@ -120,7 +110,8 @@ static int claim_place(void)
 
 int jk_marks_attach(int descriptor)
 {
-    int place = is_ring(descriptor) ? claim_place() : -1;
+    jk_ring_identity identity;
+    int place = jk_ring_identify(descriptor, &identity) ? claim_place() : -1;
     if (place < 0)
         return -1;
     void *old = places[place];

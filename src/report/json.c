@@ -7,10 +7,6 @@
 #include "report/writers.h"
 #include "trace/head.h"
 
-enum {
-    SCHEMA = 1
-};
-
 /* The outer levels are written as they come, since a result may have millions of regions. */
 typedef struct writer {
     FILE *stream;

@@ -164,6 +164,12 @@ void jk_trace_warn(jk_trace *trace, const char *format, ...)
     JK_TRACE_PUSH(trace, trace->warnings, warning);
 }
 
+void jk_trace_copy_warnings(jk_trace *trace, const jk_trace *from)
+{
+    for (size_t i = 0; i < from->warnings.count; i++)
+        jk_trace_warn(trace, "%s", from->warnings.items[i]);
+}
+
 bool jk_same_device(const jk_channel *a, const jk_channel *b)
 {
     return jk_text_equal(a->device, b->device) && jk_text_equal(a->host, b->host);

@@ -156,5 +156,7 @@ void jk_trace_add_unavailable(jk_trace *trace, jk_unavailable entry);
 /* NULL past the last. */
 const char *jk_trace_warning(const jk_trace *trace, size_t index);
 
+void jk_trace_copy_warnings(jk_trace *trace, const jk_trace *from);
+
 /* The same warning is kept once. */
 __attribute__((format(printf, 2, 3))) void jk_trace_warn(jk_trace *trace, const char *format, ...);

@@ -95,7 +95,7 @@ typedef struct jk_nvml {
 /* It lives as long as the sensors. NULL, with the reason noted, if it cannot be used. */
 const jk_nvml *jk_nvml_open(jk_sensors *sensors);
 
-/* "Not Supported (3)". */
+/* "Not Supported (code 3)". */
 const char *jk_nvml_explain(jk_sensors *sensors, const jk_nvml *nvml, int code);
 
 enum {
@@ -104,7 +104,7 @@ enum {
 
 typedef struct jk_gpu {
     const jk_nvml *nvml;
-    nvml_device handle; /* NULL if we may not use it */
+    nvml_device handle;
     unsigned index;
     char uuid[NVML_TEXT_SIZE];
     char name[NVML_TEXT_SIZE];

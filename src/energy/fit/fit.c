@@ -168,7 +168,7 @@ static bool find_power(jk_fitting *fit)
     for (int round = 0; allocated && round < JUMP_ROUNDS && allow_jumps(&fit->model); round++)
         allocated = solve(fit);
     /* Before any pinning, which would make the fit too sure of itself. */
-    allocated = allocated && jk_fitting_draw(fit) && jk_fitting_widen(fit);
+    allocated = allocated && jk_fitting_doubt(fit);
     if (allocated && calm_unseen_segments(fit))
         allocated = solve(fit);
     for (int round = 0; allocated && round < PIN_ROUNDS && pin_negative_cells(&fit->model); round++)

@@ -40,11 +40,9 @@ static inline double jk_fitting_delay_stdev_s(const jk_fitting *fit)
 
 /* All of these are false without memory. */
 
-/* uncertainty.c: from the model as it was last solved, the variances and the questions' noise. */
-bool jk_fitting_draw(jk_fitting *fit);
-
-/* The errors that the model itself does not know of. It is solved again for other responses. */
-bool jk_fitting_widen(jk_fitting *fit);
+/* uncertainty.c: from the model as it was last solved, the variances and the questions' doubts. It
+ * is solved again for other responses. */
+bool jk_fitting_doubt(jk_fitting *fit);
 
 /* locking.c: for each kind, the error of its level that repeating cannot reduce. */
 bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w);

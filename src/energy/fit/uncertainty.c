@@ -94,16 +94,16 @@ static void add_marker_timing(const integrator *sums)
     }
 }
 
-bool jk_fitting_draw(jk_fitting *fit)
+static bool add_draws(jk_fitting *fit, integrator *sums)
 {
     const jk_model *model = &fit->model;
-    integrator sums;
     double *drawn_w = calloc(model->mesh.piece_count + 1, sizeof *drawn_w);
-    bool allocated = open_integrator(&sums, fit) && drawn_w;
+    if (!drawn_w)
+        return false;
     uint64_t seed = 1;
-    for (int draw = 0; allocated && draw < DRAWS; draw++) {
+    for (int draw = 0; draw < DRAWS; draw++) {
         jk_model_draw(model, &seed, fit->scratch, drawn_w);
-        const double *errors_j = integrate(&sums, drawn_w);
+        const double *errors_j = integrate(sums, drawn_w);
         for (size_t i = 0; i < model->mesh.piece_count; i++)
             fit->variance[i] += drawn_w[i] * drawn_w[i] / DRAWS;
         for (size_t k = 0; k < model->band.shared; k++)
@@ -111,11 +111,8 @@ bool jk_fitting_draw(jk_fitting *fit)
         for (size_t q = 0; q < fit->request->question_count; q++)
             fit->request->questions[q].doubt.noise_j2 += errors_j[q] * errors_j[q] / DRAWS;
     }
-    if (allocated)
-        add_marker_timing(&sums);
-    close_integrator(&sums);
     free(drawn_w);
-    return allocated;
+    return true;
 }
 
 /* The part of a piece's power that is only the guess, from 0 to 1. The guess is wrong in the same
@@ -228,11 +225,12 @@ static bool add_response(jk_fitting *fit, integrator *sums)
     return !changed || !isnan(jk_model_solve(model));
 }
 
-bool jk_fitting_widen(jk_fitting *fit)
+bool jk_fitting_doubt(jk_fitting *fit)
 {
     integrator sums;
-    bool allocated = open_integrator(&sums, fit);
+    bool allocated = open_integrator(&sums, fit) && add_draws(fit, &sums);
     if (allocated) {
+        add_marker_timing(&sums);
         note_centres(fit, &sums);
         add_unseen(fit, &sums);
         add_steps(fit, &sums);
