@@ -32,6 +32,18 @@ if(JOULEKIT_SANITIZE)
   add_link_options(-fsanitize=${JOULEKIT_SANITIZE})
 endif()
 
+# A part adds to library_dependencies, library_sources (generated ones) or missing_packages, or
+# declares a plugin.
+include(cmake/plugins.cmake)
+file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
+if(missing_packages)
+  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu:\n"
+                      "  sudo apt-get install${missing_packages}")
+endif()
+
 add_subdirectory(src)
 add_subdirectory(cli)
 add_subdirectory(examples)

@@ -17,6 +17,13 @@ static const struct {
     {"calibrate", command_calibrate, "find how a sensor responds"},
     {"compare", command_compare, "check a sensor against a meter"},
     {"stress", command_stress, "run a known load, on the GPU or the CPU"},
+    {"export", command_export, "write samples or regions as Parquet, CSV, a timeline or .jk"},
+    {"report", command_report, "draw a result, as one HTML file or as SVG"},
+    {"top", command_top, "watch power, energy, clocks and temperatures live"},
+    {"serve", command_serve, "give Prometheus this machine's energy"},
+    {"model", command_model, "fit and use power models from performance counters"},
+    {"nn", command_nn, "fit and use energy models of neural networks, layer by layer"},
+    {"trigger", command_trigger, "fire a trigger, or measure one against another"},
 };
 
 static void print_help(FILE *stream)
@@ -25,7 +32,8 @@ static void print_help(FILE *stream)
           "Tells how much energy code uses, and how far that number can be trusted.\n\n",
           stream);
     for (size_t i = 0; i < LENGTH(commands); i++)
-        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].job);
+        if (commands[i].run)
+            fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].job);
     fputs("\nStart with `joulekit run -- ./app`. `joulekit COMMAND --help` gives a command's "
           "options.\n",
           stream);
@@ -34,7 +42,7 @@ static void print_help(FILE *stream)
 static int run_command(const char *name, int argc, char **argv)
 {
     for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (strcmp(name, commands[i].name) != 0)
+        if (strcmp(name, commands[i].name) != 0 || !commands[i].run)
             continue;
         static char title[32];
         snprintf(title, sizeof title, "joulekit %s", name);

@@ -21,11 +21,8 @@ find_dependency_library(z zlib.h zlib1g-dev)
 find_dependency_library(jansson jansson.h libjansson-dev)
 find_dependency_library(csv csv.h libcsv-dev)
 find_dependency_library(pcre2-8 pcre2.h libpcre2-dev)
+find_dependency_library(yajl yajl/yajl_parse.h libyajl-dev)
+find_dependency_library(zstd zstd.h libzstd-dev)
 if(JOULEKIT_TESTS)
   find_dependency_library(cmocka cmocka.h libcmocka-dev)
-endif()
-
-if(missing_packages)
-  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu:\n"
-                      "  sudo apt-get install${missing_packages}")
 endif()

@@ -1,8 +1,10 @@
 # Sourced by the other scripts, from the project's root: installs what is lacking, and builds.
 # shellcheck shell=bash disable=SC2034
 
-build_packages=(gcc libc6-dev make cmake zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev)
-test_packages=(g++ binutils pkg-config libcmocka-dev locales util-linux python3 python3-venv)
+build_packages=(gcc libc6-dev make cmake zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev
+    libyajl-dev libzstd-dev liblapacke-dev liblapack-dev libblas-dev gfortran libjs-dygraphs
+    libncurses-dev libmicrohttpd-dev liblxi-dev libtirpc-dev libasound2-dev)
+test_packages=(g++ binutils pkg-config libcmocka-dev locales util-linux tmux python3 python3-venv)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulekit
 
 # Installs those of the Debian packages that are missing. Without root, says how.

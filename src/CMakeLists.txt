@@ -19,10 +19,11 @@ target_link_options(joulekit-marks PRIVATE LINKER:-z,nodelete)
 # Tests and benchmarks link these objects, to reach what the library hides.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/marks/[^/]*$")
-add_library(joulekit-objects OBJECT ${sources})
+add_library(joulekit-objects OBJECT ${sources} ${library_sources})
 target_include_directories(joulekit-objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(joulekit-objects PRIVATE JK_VERSION_TEXT="${PROJECT_VERSION}")
-set(dependencies deps::z deps::jansson deps::csv deps::pcre2-8 Threads::Threads ${CMAKE_DL_LIBS} m)
+set(dependencies deps::z deps::jansson deps::csv deps::pcre2-8 deps::yajl deps::zstd
+                 ${library_dependencies} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(joulekit-objects PUBLIC joulekit-marks ${dependencies})
 
 add_public_library(joulekit joulekit $<TARGET_OBJECTS:joulekit-objects>)

@@ -139,7 +139,7 @@ def test_each_public_header_stands_alone(compiler):
 
 
 def test_the_manual_has_every_command_and_option():
-    manual = (PROJECT / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in (PROJECT / "docs").glob("*.md"))
     commands = re.findall(r"^  (\w+)  ", joulekit("--help").stdout, re.M)
     assert {"run", "list", "record", "mark", "analyze"} <= set(commands)
     for command in commands:

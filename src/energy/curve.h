@@ -37,6 +37,16 @@ void jk_curve_finish(jk_curve *curve);
 /* A copy whose power is gain x power + offset. False without memory. */
 bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curve *scaled);
 
+static inline double jk_curve_time(const jk_curve *curve, size_t point)
+{
+    return curve->time_s[point];
+}
+
+static inline double jk_curve_power(const jk_curve *curve, size_t point)
+{
+    return curve->power_w[point];
+}
+
 static inline bool jk_curve_gap_before(const jk_curve *curve, size_t point)
 {
     return point == 0 || curve->gap_s[point] != curve->gap_s[point - 1];

@@ -123,6 +123,21 @@ struct jk_trace {
     bool failed;
 };
 
+static inline size_t jk_series_count(const jk_series *series)
+{
+    return series->times_ns.count;
+}
+
+static inline int64_t jk_series_time(const jk_series *series, size_t row)
+{
+    return series->times_ns.items[row];
+}
+
+static inline double jk_track_value(const jk_track *track, size_t row)
+{
+    return track->values.items[row];
+}
+
 #define JK_TRACE_PUSH(trace, list, ...) ((trace)->failed |= !JK_PUSH(list, __VA_ARGS__))
 
 JK_MUST_CHECK jk_status jk_trace_check(const jk_trace *trace, jk_error **error);
