@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -30,6 +31,10 @@ struct jk_input {
     buffer *ready;
     buffer *encoded; /* only while converting */
     iconv_t converter;
+    uint64_t size; /* as it is stored; 0 for a pipe */
+    uint64_t unpacked;
+    void (*progress)(void *context, uint64_t done, uint64_t size);
+    void *progress_context;
 };
 
 static void compact(buffer *held)
@@ -37,6 +42,17 @@ static void compact(buffer *held)
     memmove(held->bytes, held->bytes + held->start, held->end - held->start);
     held->end -= held->start;
     held->start = 0;
+}
+
+static void tell_progress(const jk_input *input)
+{
+    if (!input->progress)
+        return;
+    z_off_t offset = input->size ? gzoffset(input->file) : -1;
+    uint64_t done = offset < 0 ? input->unpacked : (uint64_t)offset;
+    /* A log that is still being written outgrows the size that it had. */
+    input->progress(input->progress_context, done,
+                    input->size && done > input->size ? done : input->size);
 }
 
 static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
@@ -56,6 +72,8 @@ static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
     input->cut = code == Z_BUF_ERROR;
     input->file_ended = (unsigned)got < wanted;
     into->end += (size_t)got;
+    input->unpacked += (uint64_t)got;
+    tell_progress(input);
     return JK_OK;
 }
 
@@ -94,6 +112,9 @@ static jk_status start_reading(jk_input *input, int descriptor, jk_error **error
     if (own < 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot read it: %s", input->name,
                        jk_errno_text(errno));
+    struct stat file;
+    if (fstat(own, &file) == 0 && S_ISREG(file.st_mode))
+        input->size = (uint64_t)file.st_size;
     input->file = gzdopen(own, "rb");
     if (!input->file) {
         close(own);
@@ -142,6 +163,14 @@ void jk_input_close(jk_input *input)
     free(input->ready);
     free(input->name);
     free(input);
+}
+
+void jk_input_watch(jk_input *input, void (*progress)(void *context, uint64_t done, uint64_t size),
+                    void *context)
+{
+    input->progress = progress;
+    input->progress_context = context;
+    tell_progress(input);
 }
 
 const char *jk_input_name(const jk_input *input)

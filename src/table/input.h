@@ -4,6 +4,7 @@
 #include <joulekit/error.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     JK_LONGEST_LINE = 1 << 20
@@ -16,6 +17,10 @@ JK_MUST_CHECK jk_status jk_input_open(const char *path, jk_input **input, jk_err
 JK_MUST_CHECK jk_status jk_input_from(int descriptor, const char *name, jk_input **input,
                                       jk_error **error);
 void jk_input_close(jk_input *input);
+
+/* From here on, `progress` (or NULL) hears how many of the file's bytes have been read. */
+void jk_input_watch(jk_input *input, void (*progress)(void *context, uint64_t done, uint64_t size),
+                    void *context);
 
 /* What messages call it. */
 const char *jk_input_name(const jk_input *input);
