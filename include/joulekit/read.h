@@ -12,6 +12,11 @@ typedef struct jk_read_options {
     const char *decimal;  /* "." or ","; by default, from the numbers themselves */
     const char *const *columns; /* "ROLE=NAME[:UNIT]" each, then NULL */
     double assumed_period_s;    /* between rows that have no time stamp */
+    /* Called now and then on the reading thread, with the bytes of the file as it is stored.
+     * `total` is 0 where it is not known, as for a pipe. */
+    void (*progress)(uint64_t done, uint64_t total, void *context);
+    void *progress_context;
+    double regions_offset_s; /* added to the times of a regions file */
 } jk_read_options;
 
 /* `options` may be NULL. The caller frees the trace. */

@@ -33,4 +33,20 @@ JK_API JK_MUST_CHECK jk_status jk_report_open(const char *path, bool overwrite, 
 /* Fails as jk_report_open would, but changes nothing: for use before a long run. */
 JK_API JK_MUST_CHECK jk_status jk_report_check(const char *path, bool overwrite, jk_error **error);
 
+/* A file that is written whole or not at all. It has no name until it is closed with success, so a
+ * failure or a signal leaves nothing behind, and the file that it would replace as it was. A pipe,
+ * a device, /dev/stdout and "-", which is standard output, are written directly. */
+typedef struct jk_draft jk_draft;
+
+/* The rules on recordings and sudo are those of jk_report_open. */
+JK_API JK_MUST_CHECK jk_status jk_draft_open(const char *path, bool overwrite, bool as_root,
+                                             jk_draft **draft, jk_error **error);
+
+/* The stream belongs to the draft. Its write errors need no check: closing reports them. */
+JK_API FILE *jk_draft_stream(const jk_draft *draft);
+
+/* Frees the draft, which may be NULL. If `status`, the outcome of writing it, is JK_OK, it takes
+ * its name; otherwise it is dropped and `status` is returned. */
+JK_API JK_MUST_CHECK jk_status jk_draft_close(jk_draft *draft, jk_status status, jk_error **error);
+
 #endif

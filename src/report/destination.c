@@ -1,4 +1,5 @@
-/* The file that a report goes to. */
+#include "report/destination.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <joulekit/report.h>
@@ -24,7 +25,7 @@ static bool holds_recording(const char *path)
     return found;
 }
 
-static jk_status cannot_write(const char *path, int cause, jk_error **error)
+jk_status jk_cannot_write(const char *path, int cause, jk_error **error)
 {
     return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot write it: %s", path,
                    jk_errno_text(cause));
@@ -38,9 +39,9 @@ jk_status jk_report_check(const char *path, bool overwrite, jk_error **error)
     char copy[PATH_MAX];
     bool exists = stat(path, &file) == 0;
     if (exists && S_ISDIR(file.st_mode))
-        return cannot_write(path, EISDIR, error);
+        return jk_cannot_write(path, EISDIR, error);
     if (access(exists ? path : dirname(jk_format(copy, sizeof copy, "%s", path)), W_OK) != 0)
-        return cannot_write(path, errno, error);
+        return jk_cannot_write(path, errno, error);
     if (exists && S_ISREG(file.st_mode) && !overwrite && holds_recording(path))
         return jk_fail(error, JK_ERROR_SYSTEM, "Choose another name, or give --force.",
                        "%s: it is a recording, which a report would overwrite", path);
@@ -56,7 +57,7 @@ jk_status jk_report_open(const char *path, bool overwrite, bool as_root, FILE **
     JK_TRY(jk_report_check(path, overwrite, error));
     int descriptor = jk_file_create(path, O_WRONLY, true, jk_invoking_user(as_root));
     if (descriptor < 0)
-        return cannot_write(path, errno, error);
+        return jk_cannot_write(path, errno, error);
     *stream = fdopen(descriptor, "w");
     if (*stream)
         return JK_OK;
