@@ -1,0 +1,29 @@
+# The styles and scripts of HTML pages become arrays in the library. CMake itself converts them, so
+# nothing has to run on the target when cross-compiling.
+set(assets_source "#include \"report/html/assets.h\"\n")
+
+# Adds the text in the variable `text_variable` as jk_asset_NAME.
+function(embed_text name text_variable)
+  set(scratch ${PROJECT_BINARY_DIR}/generated/asset.txt)
+  file(WRITE ${scratch} "${${text_variable}}")
+  file(READ ${scratch} hex HEX)
+  string(REGEX REPLACE "(................................)" "\\1\n" hex "${hex}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${hex}")
+  set(assets_source "${assets_source}const unsigned char jk_asset_${name}[] = {\n${bytes}0};\n"
+      PARENT_SCOPE)
+endfunction()
+
+file(GLOB assets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/report/html/assets/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
+foreach(asset ${assets})
+  get_filename_component(asset_name ${asset} NAME)
+  string(MAKE_C_IDENTIFIER ${asset_name} asset_name)
+  file(READ ${asset} asset_text)
+  embed_text(${asset_name} asset_text)
+endforeach()
+
+# By way of a copy, which is left alone while nothing changes.
+file(WRITE ${PROJECT_BINARY_DIR}/generated/assets.c.new "${assets_source}")
+configure_file(${PROJECT_BINARY_DIR}/generated/assets.c.new ${PROJECT_BINARY_DIR}/generated/assets.c
+               COPYONLY)
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/generated/assets.c)

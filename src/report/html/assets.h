@@ -1,0 +1,5 @@
+/* Files that cmake/parts/report.cmake builds into the library, as text. */
+#pragma once
+
+extern const unsigned char jk_asset_page_css[];
+extern const unsigned char jk_asset_page_js[];
