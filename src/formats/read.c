@@ -73,6 +73,7 @@ jk_status jk_trace_read(const char *path, const jk_read_options *options, jk_tra
     if (!(own.assumed_period_s >= 0) || isinf(own.assumed_period_s))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the assumed period must be positive");
     JK_TRY(jk_input_open(path, &input, error));
+    jk_input_watch(input, own.progress, own.progress_context);
     *trace = jk_trace_new();
     jk_status status = *trace ? read_input(input, &own, *trace, error) : jk_fail_memory(error);
     jk_input_close(input);

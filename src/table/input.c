@@ -33,7 +33,7 @@ struct jk_input {
     iconv_t converter;
     uint64_t size; /* as it is stored; 0 for a pipe */
     uint64_t unpacked;
-    void (*progress)(void *context, uint64_t done, uint64_t size);
+    void (*progress)(uint64_t done, uint64_t total, void *context);
     void *progress_context;
 };
 
@@ -51,8 +51,8 @@ static void tell_progress(const jk_input *input)
     z_off_t offset = input->size ? gzoffset(input->file) : -1;
     uint64_t done = offset < 0 ? input->unpacked : (uint64_t)offset;
     /* A log that is still being written outgrows the size that it had. */
-    input->progress(input->progress_context, done,
-                    input->size && done > input->size ? done : input->size);
+    input->progress(done, input->size && done > input->size ? done : input->size,
+                    input->progress_context);
 }
 
 static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
@@ -165,7 +165,7 @@ void jk_input_close(jk_input *input)
     free(input);
 }
 
-void jk_input_watch(jk_input *input, void (*progress)(void *context, uint64_t done, uint64_t size),
+void jk_input_watch(jk_input *input, void (*progress)(uint64_t done, uint64_t total, void *context),
                     void *context)
 {
     input->progress = progress;

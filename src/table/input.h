@@ -19,7 +19,7 @@ JK_MUST_CHECK jk_status jk_input_from(int descriptor, const char *name, jk_input
 void jk_input_close(jk_input *input);
 
 /* From here on, `progress` (or NULL) hears how many of the file's bytes have been read. */
-void jk_input_watch(jk_input *input, void (*progress)(void *context, uint64_t done, uint64_t size),
+void jk_input_watch(jk_input *input, void (*progress)(uint64_t done, uint64_t total, void *context),
                     void *context);
 
 /* What messages call it. */
