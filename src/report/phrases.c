@@ -1,0 +1,91 @@
+#include "report/phrases.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "trace/words.h"
+
+void jk_add_note(jk_phrase *notes, const char *note)
+{
+    jk_text_append(notes->text, sizeof notes->text, "; ", note);
+}
+
+jk_phrase jk_say_range(const jk_energy *energy)
+{
+    jk_phrase out = {""};
+    jk_shown low = jk_joules(energy->low_j);
+    jk_shown high = jk_joules(energy->high_j);
+    if (isinf(energy->high_j))
+        jk_format(out.text, sizeof out.text, "%s or more", low.text);
+    else if (!isnan(energy->low_j) && strcmp(low.text, high.text) == 0)
+        jk_format(out.text, sizeof out.text, "± %s", /* narrower than the digits shown */
+                  jk_joules((energy->high_j - energy->low_j) / 2).text);
+    else if (!isnan(energy->low_j))
+        jk_format(out.text, sizeof out.text, "%s to %s", low.text, high.text);
+    return out;
+}
+
+jk_phrase jk_say_caveats(const jk_energy *energy)
+{
+    static const char *const statuses[] = {"", "partial: some is missing", "unresolved",
+                                           "no reading"};
+    jk_phrase notes = {""};
+    if (energy->origin != JK_ORIGIN_MEASURED)
+        jk_add_note(&notes, jk_word(&jk_origins, energy->origin));
+    if (energy->status != JK_ENERGY_OK)
+        jk_add_note(&notes, statuses[energy->status]);
+    return notes;
+}
+
+static jk_phrase list_roles(unsigned roles)
+{
+    static const char *const names[] = {
+        "other", "CPU", "GPU", "DRAM", "SoC", "the module", "the whole system"};
+    jk_phrase out = {""};
+    for (unsigned role = 1; role < JK_LENGTH(names); role++)
+        if (roles & JK_ROLE_BIT(role))
+            jk_text_append(out.text, sizeof out.text, " + ", names[role]);
+    return out;
+}
+
+jk_phrase jk_say_total(const jk_energy *total)
+{
+    jk_phrase notes = jk_say_caveats(total);
+    jk_phrase covers = list_roles(total->covers);
+    if (total->origin == JK_ORIGIN_MEASURED && !*notes.text)
+        jk_add_note(&notes, "measured");
+    if (total->lacks)
+        jk_text_append(covers.text, sizeof covers.text, " ", "only");
+    if (total->covers & ~JK_ROLE_BIT(JK_ROLE_OTHER))
+        jk_add_note(&notes, covers.text);
+    if (total->shared)
+        jk_add_note(&notes, "shared with other tenants");
+    return notes;
+}
+
+const char *jk_channel_name(const jk_result *result, const jk_channel *channel)
+{
+    for (size_t i = 0; i < result->about->tracks.count; i++) {
+        const jk_channel *other = &result->about->tracks.items[i].channel;
+        if (other != channel && jk_text_equal(other->label, channel->label))
+            return channel->id;
+    }
+    return channel->label;
+}
+
+jk_phrase jk_say_sensor(const jk_result *result, const jk_energy *energy)
+{
+    const jk_track *parent = jk_trace_find(result->about, energy->channel->parent);
+    jk_phrase notes = jk_say_caveats(energy);
+    jk_phrase note;
+    if (energy->in_total)
+        jk_add_note(&notes, "in the total");
+    else if (parent)
+        jk_add_note(&notes, jk_format(note.text, sizeof note.text, "part of %s",
+                                      jk_channel_name(result, &parent->channel)));
+    if (energy->method != JK_METHOD_RAW && energy->status != JK_ENERGY_MISSING)
+        jk_add_note(&notes, jk_format(note.text, sizeof note.text, "corrected for lag (raw %s)",
+                                      jk_joules(energy->raw_energy_j).text));
+    return notes;
+}
