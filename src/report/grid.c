@@ -15,6 +15,7 @@ typedef struct jk_grid_cell {
     size_t row;
     size_t column;
     bool right;
+    jk_style style;
 } cell;
 
 __attribute__((format(printf, 2, 0))) static const char *printable(char *out, const char *format,
@@ -26,7 +27,8 @@ __attribute__((format(printf, 2, 0))) static const char *printable(char *out, co
 
 static void add_cell(jk_grid *grid, const char *text, bool right)
 {
-    cell added = {jk_names_keep(&grid->texts, text), grid->rows, grid->column, right};
+    cell added = {jk_names_keep(&grid->texts, text), grid->rows, grid->column, right,
+                  JK_STYLE_PLAIN};
     if (grid->column++ < MOST_COLUMNS && !JK_PUSH(grid->cells, added))
         grid->texts.failed = true;
 }
@@ -47,6 +49,12 @@ void jk_grid_right(jk_grid *grid, const char *format, ...)
     va_start(arguments, format);
     add_cell(grid, printable(text, format, arguments), true);
     va_end(arguments);
+}
+
+void jk_grid_style(jk_grid *grid, jk_style style)
+{
+    if (grid->cells.count)
+        grid->cells.items[grid->cells.count - 1].style = style;
 }
 
 void jk_print_line(FILE *stream, const char *format, ...)
@@ -81,8 +89,8 @@ bool jk_grid_write(jk_grid *grid, bool headed, FILE *stream)
         size_t width = jk_text_width(cells[i].text);
         size_t padding = width < widths[cells[i].column] ? widths[cells[i].column] - width : 0;
         if (used[cells[i].column] && width > 0) {
-            fprintf(stream, "%*s%s", (int)(owed + (cells[i].right ? padding : 0)), "",
-                    cells[i].text);
+            fprintf(stream, "%*s", (int)(owed + (cells[i].right ? padding : 0)), "");
+            jk_terminal_put(cells[i].text, cells[i].style, stream);
             owed = 2 + (cells[i].right ? 0 : padding);
         } else if (used[cells[i].column]) {
             owed += padding + 2;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/names.h"
+#include "report/terminal.h"
 
 /* A zeroed grid is empty. */
 typedef struct jk_grid {
@@ -17,6 +18,9 @@ typedef struct jk_grid {
 __attribute__((format(printf, 2, 3))) void jk_grid_left(jk_grid *grid, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void jk_grid_right(jk_grid *grid, const char *format, ...);
 void jk_grid_end_row(jk_grid *grid);
+
+/* For the latest cell. It shows only where the grid is written to a terminal that wants it. */
+void jk_grid_style(jk_grid *grid, jk_style style);
 
 /* A row of a name and a formatted value. */
 #define JK_GRID_FACT(grid, name, ...) \
