@@ -1,3 +1,5 @@
+#include <joulekit/cluster.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -46,7 +48,8 @@ int command_record(int argc, char **argv)
         options, parse, "-o FILE.jk",
         "Measure with no command: for a time, while a process lives, or until interrupted."
         "\v`joulekit mark --to FILE.jk` marks regions meanwhile, and `joulekit analyze FILE.jk` "
-        "gives the result.",
+        "gives the result. In the file's name, %h is the host, %r the rank, %j the job and %s its "
+        "step.",
         .children = (const struct argp_child[]){
             {&sensor_argp, 0, "Sensors:", 1}, {&recording_argp, 0, "Recording:", 2}, {0}}};
     arguments given = {.record.size = sizeof given.record};
@@ -57,7 +60,12 @@ int command_record(int argc, char **argv)
             "joulekit: recording; Ctrl-C stops it, and `joulekit analyze` then gives the result\n",
             stderr);
     jk_error *error = NULL;
-    return jk_record(&given.sensors.options, &given.record, &error) == JK_OK
-               ? 0
-               : fail(error, EXIT_FAILED);
+    jk_session_options *session = &given.sensors.options;
+    char *path = NULL;
+    jk_status status = jk_rank_path(session->output, session->as_root, &path, &error);
+    session->output = path;
+    if (status == JK_OK)
+        status = jk_record(session, &given.record, &error);
+    free(path);
+    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
 }

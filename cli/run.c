@@ -1,4 +1,6 @@
-
+#include <joulekit/cluster.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -19,6 +21,8 @@ typedef struct arguments {
     destination result;
     text_list work;
     text_list work_from;
+    bool quiet;
+    char *own_paths[3]; /* the names of the files, with this rank's in them */
 } arguments;
 
 static const struct argp_option options[] = {
@@ -32,6 +36,7 @@ static const struct argp_option options[] = {
      "Count work in the output: each match adds the number in its group, or 1; repeatable", 0},
     {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
     {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
+    {"quiet", 'q', NULL, 0, "Only record, as each rank of a large job should: give no result", 0},
     {0},
 };
 
@@ -61,6 +66,14 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case CURVE:
         *(key == CURVE ? &given->result.curve : &given->result.path) = text;
         return 0;
+    case 'q':
+        given->quiet = true;
+        return 0;
+    case ARGP_KEY_END:
+        if (given->quiet &&
+            (!given->sensors.options.output || given->result.path || given->result.curve))
+            argp_error(state, "--quiet needs -o FILE.jk, and goes with no --summary or --curve");
+        return 0;
     case ARGP_KEY_ARG: /* the command's own options are not ours */
         given->run.command = (const char *const *)&state->argv[state->next - 1];
         state->next = state->argc;
@@ -80,6 +93,35 @@ static void show_failure(const jk_error *error, void *shown)
     *(bool *)shown = true;
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Slurm and mpirun send these to all of a job's processes, to ask the command for a checkpoint. */
+static void outlive_user_signals(void)
+{
+    static const int numbers[] = {SIGUSR1, SIGUSR2};
+    const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+    struct sigaction before;
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+}
+
+static jk_status name_outputs(arguments *given, jk_error **error)
+{
+    const char **paths[] = {&given->sensors.options.output, &given->result.path,
+                            &given->result.curve};
+    jk_status status = JK_OK;
+    for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++) {
+        if (*paths[i])
+            status = jk_rank_path(*paths[i], given->result.as_root, &given->own_paths[i], error);
+        *paths[i] = given->own_paths[i];
+    }
+    return status;
+}
+
 /* Before the run, so that a mistyped name does not cost it. */
 static jk_status check_outputs(const arguments *given, jk_error **error)
 {
@@ -87,6 +129,23 @@ static jk_status check_outputs(const arguments *given, jk_error **error)
     jk_status status = JK_OK;
     for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++)
         status = paths[i] ? jk_report_check(paths[i], given->result.overwrite, error) : JK_OK;
+    return status;
+}
+
+static jk_status measure(arguments *given, int *exit_status, jk_error **error)
+{
+    jk_trace *trace = NULL;
+    jk_status status = name_outputs(given, error);
+    if (status == JK_OK)
+        status = check_outputs(given, error);
+    if (status == JK_OK)
+        status = jk_run(&given->sensors.options, &given->run, given->quiet ? NULL : &trace,
+                        exit_status, error);
+    if (status == JK_OK && !given->quiet) {
+        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+        status = report(trace, &given->analysis, &given->result, error);
+    }
+    jk_trace_free(trace);
     return status;
 }
 
@@ -104,15 +163,16 @@ static int exit_status_for(jk_error *error, bool shown)
 
 int command_run(int argc, char **argv)
 {
-    const struct argp argp = {options, parse, "[--] COMMAND [ARGUMENT...]",
-                              "Measure a command's energy, and that of each region that it marks."
-                              "\vThe exit status is the command's own, or 125 if measuring fails.",
-                              .children =
-                                  (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
-                                                              {&recording_argp, 0, "Recording:", 2},
-                                                              {&analysis_argp, 0, "Analysis:", 3},
-                                                              {&format_argp, 0, "Result:", 4},
-                                                              {0}}};
+    const struct argp argp = {
+        options, parse, "[--] COMMAND [ARGUMENT...]",
+        "Measure a command's energy, and that of each region that it marks."
+        "\vThe exit status is the command's own, or 125 if measuring fails. "
+        "In file names, %h is the host, %r the rank, %j the job and %s its step.",
+        .children = (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
+                                                {&recording_argp, 0, "Recording:", 2},
+                                                {&analysis_argp, 0, "Analysis:", 3},
+                                                {&format_argp, 0, "Result:", 4},
+                                                {0}}};
     arguments given = {.run = {.size = sizeof given.run, .adopt_orphans = true},
                        .result.stream = stderr};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
@@ -125,19 +185,14 @@ int command_run(int argc, char **argv)
     given.run.work = given.work.items;
     given.run.work_from = given.work_from.items;
     given.run.analysis = &given.analysis.options;
-    given.run.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    given.run.on_progress = isatty(STDERR_FILENO) && !given.quiet ? show_progress : NULL;
     given.run.stop = stop_on_signals();
+    outlive_user_signals();
 
-    jk_trace *trace = NULL;
     jk_error *error = NULL;
     int exit_status = 0;
-    jk_status status = check_outputs(&given, &error);
-    if (status == JK_OK)
-        status = jk_run(&given.sensors.options, &given.run, &trace, &exit_status, &error);
-    if (status == JK_OK) {
-        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-        status = report(trace, &given.analysis, &given.result, &error);
-    }
-    jk_trace_free(trace);
+    jk_status status = measure(&given, &exit_status, &error);
+    for (size_t i = 0; i < LENGTH(given.own_paths); i++)
+        free(given.own_paths[i]);
     return status == JK_OK ? exit_status : exit_status_for(error, failure_shown);
 }

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "devices/files.h"
+#include "devices/launcher.h"
 
 #define CPUS "/sys/devices/system/cpu"
 
@@ -41,6 +42,16 @@ static void describe_clocks(jk_trace *trace)
     globfree(&policies);
 }
 
+static void describe_place(jk_trace *trace)
+{
+    jk_place place = jk_launcher_place();
+    const jk_fact facts[] = {
+        {"job", place.job}, {"step", place.step}, {"rank", place.rank}, {"ranks", place.ranks}};
+    for (size_t i = 0; i < JK_LENGTH(facts); i++)
+        if (facts[i].value)
+            jk_trace_set_metadata(trace, facts[i].key, facts[i].value);
+}
+
 void jk_machine_describe(jk_trace *trace)
 {
     struct utsname system = {0};
@@ -57,6 +68,7 @@ void jk_machine_describe(jk_trace *trace)
     note(trace, "power_mode",
          jk_sysfs_text(jk_path_rooted("/sys/firmware/acpi").text, "platform_profile"));
     describe_clocks(trace);
+    describe_place(trace);
 }
 
 const char *jk_machine_board(jk_sensors *sensors)

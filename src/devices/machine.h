@@ -3,7 +3,7 @@
 
 #include "devices/device.h"
 
-/* Host, kernel, board, governors and clock limits, as metadata. */
+/* Host, kernel, board, governors, clock limits and the place in a job, as metadata. */
 void jk_machine_describe(jk_trace *trace);
 
 /* The CPUs' load, temperatures, clocks and throttling, as conditions. */

@@ -144,6 +144,8 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
     jk_session_options options;
     char line[4096];
     JK_TRY(jk_sized_copy(&options, sizeof options, given, error));
+    if (!trace && !options.output)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a run needs a trace or a file to go to");
     if (!(run->options.baseline_s >= 0))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the baseline cannot be negative");
     JK_TRY(jk_work_rules_parse(&run->rules, &run->options, error));
@@ -164,7 +166,7 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
     if (!run->ran)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "stopped before the command had started");
     JK_TRY(jk_session_finish(run->session, trace, error));
-    if (run->unmatched_unit)
+    if (trace && run->unmatched_unit)
         jk_trace_warn(*trace,
                       "in some run's output nothing matched the pattern for '%s', or its group "
                       "held no number",
@@ -175,9 +177,10 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
 jk_status jk_run(const jk_session_options *session, const jk_run_options *options, jk_trace **trace,
                  int *exit_status, jk_error **error)
 {
-    if (!options || !trace)
+    if (!options)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_run was given NULL");
-    *trace = NULL;
+    if (trace)
+        *trace = NULL;
     job run = {0};
     JK_TRY(jk_sized_copy(&run.options, sizeof run.options, options, error));
     run.stop = run.options.stop ? run.options.stop : &run.own_stop;
