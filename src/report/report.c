@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/spreadsheet.h"
 #include "base/text.h"
 #include "report/document.h"
 #include "report/writers.h"
@@ -41,14 +42,14 @@ static void write_curve(const jk_channel *channel, const jk_curves *curves, FILE
     const jk_curve *best = jk_best_curve(curves);
     /* The ids that we make begin with a letter, but a recording may come from anyone. */
     char id[4096];
-    jk_format(id, sizeof id, "%s%s", strchr("=+-@\t\r", *channel->id) ? "'" : "", channel->id);
+    jk_format(id, sizeof id, "%s%s", jk_needs_apostrophe(channel->id) ? "'" : "", channel->id);
     for (size_t i = 0; i < best->count; i++) {
         char time[48];
         csv_fwrite(stream, id, strlen(id));
         fprintf(stream, ",%s,%s", jk_word(&jk_origins, channel->origin),
-                jk_format(time, sizeof time, "%.6f", best->time_s[i]));
-        write_watts(jk_curve_power_at(&curves->raw, best->time_s[i]), stream);
-        write_watts(best->power_w[i], stream);
+                jk_format(time, sizeof time, "%.6f", jk_curve_time(best, i)));
+        write_watts(jk_curve_power_at(&curves->raw, jk_curve_time(best, i)), stream);
+        write_watts(jk_curve_power(best, i), stream);
         fputc('\n', stream);
     }
 }

@@ -67,17 +67,22 @@ void jk_recording_flush(jk_recording *recording)
     recording->pending.count = 0;
 }
 
+void jk_recording_add_block(jk_recording *recording, uint32_t kind, const void *content,
+                            size_t size)
+{
+    size_t at = open_block(recording, kind);
+    put(recording, content, size);
+    seal_block(recording, at);
+}
+
 /* Takes the document over. */
 static void add_json(jk_recording *recording, uint32_t kind, json_t *document)
 {
     char *text = json_dumps(document, JSON_COMPACT);
-    if (text) {
-        size_t at = open_block(recording, kind);
-        put(recording, text, strlen(text));
-        seal_block(recording, at);
-    } else if (!recording->failure) {
+    if (text)
+        jk_recording_add_block(recording, kind, text, strlen(text));
+    else if (!recording->failure)
         recording->failure = ENOMEM;
-    }
     free(text);
     json_decref(document);
 }
