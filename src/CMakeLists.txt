@@ -12,7 +12,7 @@ function(add_public_library name export_name)
     LINK_DEPENDS ${script} INSTALL_RPATH "$ORIGIN")
 endfunction()
 
-add_public_library(joulekit-marks marks marks/writer.c)
+add_public_library(joulekit-marks marks marks/writer.c marks/follow.c)
 # Other threads may be inside it at any time, so it is never unloaded.
 target_link_options(joulekit-marks PRIVATE LINKER:-z,nodelete)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import os
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, overload
@@ -12,7 +14,11 @@ from ._decorate import Function, decorate
 from .errors import ArgumentError
 
 # A mark never blocks, so it keeps the interpreter's lock: taking that back could cost milliseconds.
-_marks = ctypes.PyDLL(_native.library_path("joulekit-marks"))
+try:
+    # An extension with marks of its own may have loaded a copy, which libjoulekit will then use.
+    _marks = ctypes.PyDLL("libjoulekit-marks.so.0", os.RTLD_NOLOAD)
+except OSError:
+    _marks = ctypes.PyDLL(_native.library_path("joulekit-marks"))
 _listeners = ctypes.c_uint.in_dll(_marks, "jk_marks_listeners")
 
 
@@ -27,6 +33,31 @@ _work.argtypes = [ctypes.c_uint64, ctypes.c_char_p, ctypes.c_double]
 
 _NOT_MEASURED = _Id(0)
 _names: dict[str, bytes] = {}
+
+
+def _worker_state(name: str) -> Any:
+    process = sys.modules.get("multiprocessing.process")
+    return process and getattr(process, name)()
+
+
+# A spawned worker imports the main module, and so this one, before it knows its parent.
+_in_worker = bool(
+    _worker_state("parent_process") or hasattr(_worker_state("current_process"), "_inheriting")
+)
+
+
+def _become_worker() -> None:
+    global _in_worker
+    _in_worker = True
+
+
+os.register_at_fork(after_in_child=_become_worker)
+
+
+def _follow_parent() -> None:
+    """A pool's worker may be older than the `measure()` that its marks are for."""
+    parent = _worker_state("parent_process")  # under a fork server, not the system's parent
+    _marks.jk_marks_follow(parent.pid if parent else os.getppid())
 
 
 def _name(name: str, what: str) -> bytes:
@@ -52,6 +83,8 @@ class Region:
     _work: list[tuple[bytes, float]] | None
 
     def __enter__(self) -> Region:
+        if _in_worker:
+            _follow_parent()
         if _listeners:
             self._wait()
             self._open.append(_begin(self._name))
@@ -147,12 +180,16 @@ def region(name: Any = None, *, work: Any = None, sync: Any = None) -> Any:
 
 def work(unit: str, amount: float = 1) -> None:
     """Adds to the work of the run as a whole."""
+    if _in_worker:
+        _follow_parent()
     _work(_NOT_MEASURED, *_checked_work(unit, amount))
 
 
 def frame(name: str = "frame", *, sync: _sync.Sync = None) -> None:
     """Ends this process's current frame of that name and starts the next."""
     encoded, wait = _name(name, "a frame's name"), _sync.waiter(sync)
+    if _in_worker:
+        _follow_parent()
     if _listeners:
         wait()
         _frame(encoded)

@@ -16,6 +16,8 @@
 
 #define JK_RING_MAGIC UINT64_C(0x00736b72616d6b6a) /* "jkmarks" */
 #define JK_RING_VARIABLE "JOULEKIT_MARKS"
+#define JK_RING_FOLDER "/dev/shm"
+#define JK_RING_NAME "joulekit-marks-" /* and six random characters */
 
 enum {
     JK_RING_VERSION = 1,

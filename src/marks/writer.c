@@ -1,4 +1,4 @@
-/* The whole of libjoulekit-marks. */
+/* The marks, and the rings that they go to. */
 #include "marks/writer.h"
 
 #include <fcntl.h>
@@ -13,6 +13,7 @@
 /* A place keeps its address for ever. A thread may still be writing when its ring is detached, and
  * this way it needs no lock to be sure that the memory is there. */
 static jk_ring *_Atomic places[JK_MOST_RINGS];
+static _Atomic ino_t inodes[JK_MOST_RINGS];
 static _Atomic unsigned claimed; /* a bit for each place in use */
 
 /* A bit for each place that is ready for marks. The public header reads it, in C++ too, so it is
@@ -111,9 +112,12 @@ static int claim_place(void)
 int jk_marks_attach(int descriptor)
 {
     jk_ring_identity identity;
-    int place = jk_ring_identify(descriptor, &identity) ? claim_place() : -1;
+    struct stat file;
+    bool usable = jk_ring_identify(descriptor, &identity) && fstat(descriptor, &file) == 0;
+    int place = usable ? claim_place() : -1;
     if (place < 0)
         return -1;
+    inodes[place] = file.st_ino;
     void *old = places[place];
     /* Populated now, since a page fault in the middle of marking costs as much as fifty marks. */
     void *ring = mmap(old, sizeof(jk_ring), PROT_READ | PROT_WRITE,
@@ -131,6 +135,30 @@ void jk_marks_detach(int attachment)
 {
     __atomic_fetch_and(&jk_marks_listeners, ~(1U << attachment), __ATOMIC_RELEASE);
     atomic_fetch_and(&claimed, ~(1U << attachment));
+}
+
+unsigned jk_marks_places_of(ino_t inode)
+{
+    unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE);
+    for (int place = 0; place < JK_MOST_RINGS; place++)
+        if (inodes[place] != inode)
+            rings &= ~(1U << place);
+    return rings;
+}
+
+bool jk_marks_detach_others(pid_t recorder, unsigned kept)
+{
+    bool any = false;
+    unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE) & ~kept;
+    for (; rings; rings &= rings - 1) {
+        int place = __builtin_ctz(rings);
+        const jk_ring *ring = places[place];
+        if (ring->identity.recorder_pid == recorder) {
+            jk_marks_detach(place);
+            any = true;
+        }
+    }
+    return any;
 }
 
 /* The inode tells our file from another that has since taken its descriptor or its name. */

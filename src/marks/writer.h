@@ -10,3 +10,13 @@ JK_API void jk_marks_detach(int attachment);
 
 /* Writes a record to every attached ring. */
 JK_API void jk_marks_send(const uint64_t *record);
+
+/* Attaches the rings of the sessions that are running in the parent, and detaches those that have
+ * ended. It costs one system call while nothing changes. The Python package calls it in workers. */
+JK_API void jk_marks_follow(int parent);
+
+/* The attachments of the ring with that inode, a bit for each. */
+unsigned jk_marks_places_of(ino_t inode);
+
+/* Detaches that recorder's rings, other than those in the bits of `kept`. False if it had none. */
+bool jk_marks_detach_others(pid_t recorder, unsigned kept);
