@@ -11,7 +11,6 @@
 #include "energy/fit/known_load.h"
 #include "energy/raw.h"
 #include "energy/reference.h"
-#include "energy/samples.h"
 
 enum {
     LEAST_READINGS = 20,
@@ -29,7 +28,6 @@ typedef struct calibrator {
     jk_markers markers;
     jk_truth truth;
     /* Of the channel in hand: */
-    jk_samples samples;
     jk_curve polls;
     jk_readings readings;
     jk_known_load load;
@@ -70,12 +68,12 @@ static void choose_readings(jk_readings *readings, const jk_curve *meter)
         all[i] = all[first + i];
 }
 
-static void describe_intervals(const jk_samples *samples, jk_calibrated *found)
+static void describe_intervals(const jk_curve *polls, jk_calibrated *found)
 {
     jk_moments steps = {0};
-    for (size_t i = 1; i < samples->count; i++)
-        jk_moments_add(&steps, jk_seconds(samples->times_ns[i] - samples->times_ns[i - 1]));
-    found->interval_s = samples->step_s;
+    for (size_t i = 1; i < polls->count; i++)
+        jk_moments_add(&steps, polls->time_s[i] - polls->time_s[i - 1]);
+    found->interval_s = polls->step_s;
     found->interval_stdev_s = jk_moments_stdev(&steps);
     found->interval_min_s = steps.min;
     found->interval_max_s = steps.max;
@@ -122,7 +120,7 @@ static void add_entry(calibrator *state, const jk_channel *channel, const jk_ide
     if (state->readings.counter)
         entry.profile.response =
             (jk_response){JK_RESPONSE_NONE, 0, found->response.update_s, found->response.delay_s};
-    describe_intervals(&state->samples, &entry.found);
+    describe_intervals(&state->polls, &entry.found);
     jk_profile_entry_apply(&entry.profile, own, &notes->names);
     warn_about(notes, &entry, found);
     JK_TRACE_PUSH(notes, state->calibration->entries, entry);
@@ -132,8 +130,7 @@ static bool calibrate_channel(calibrator *state, const jk_track *track)
 {
     const jk_curve *meter = state->options.reference ? &state->truth.curve : NULL;
     jk_faults faults;
-    if (!jk_samples_open(&state->samples, state->trace, track) ||
-        !jk_raw_curve(&state->samples, 0, &state->polls, &faults))
+    if (!jk_track_curve(state->trace, track, 0, &state->polls, &faults) || !jk_curve_store(&state->polls))
         return false;
     jk_response known = {.update_s = jk_polls_update_s(&state->polls)};
     if (!jk_readings_make(&state->readings, &state->polls, known))
@@ -164,7 +161,6 @@ static bool calibrate_channel(calibrator *state, const jk_track *track)
 
 static void forget_channel(calibrator *state)
 {
-    jk_samples_close(&state->samples);
     jk_curve_free(&state->polls);
     jk_load_free(&state->load);
     free(state->readings.all.items);

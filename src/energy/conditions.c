@@ -2,40 +2,65 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "energy/analysis.h"
 #include "trace/axis.h"
+
+typedef struct readings {
+    size_t count;
+    double sum;
+    double min;
+    double max;
+} readings;
+
+static void add_readings(readings *seen, const jk_track *track, size_t first, size_t end)
+{
+    readings own = *seen;
+    for (; first < end; first += JK_CURVE_BLOCK) {
+        double values[JK_CURVE_BLOCK];
+        size_t count = jk_block_of(first, end);
+        jk_track_read(track, first, count, values);
+        for (size_t i = 0; i < count; i++) {
+            if (isnan(values[i]))
+                continue;
+            own.count++;
+            own.sum += values[i];
+            own.min = values[i] < own.min ? values[i] : own.min;
+            own.max = values[i] > own.max ? values[i] : own.max;
+        }
+    }
+    *seen = own;
+}
 
 /* A reading counts if it, or the step that leads to it, lies in a run. So the first reading after
  * the end counts, which a short run may depend on. Counters give their rate. */
 static jk_condition observe(const jk_analysis *analysis, const jk_track *track)
 {
     const jk_figures *runs = analysis->result->sheet.figures;
-    const int64_t *times_ns = analysis->trace->series.items[track->series].times_ns.items;
-    const double *values = track->values.items;
+    const jk_trace *trace = analysis->trace;
+    const jk_series *series = &trace->series.items[track->series];
     bool cumulative = track->channel.kind == JK_KIND_CUMULATIVE;
-    jk_moments seen = {0};
+    readings seen = {.min = INFINITY, .max = -INFINITY};
     double rise = 0;
     double rise_s = 0;
-    for (size_t i = cumulative, run = 0; i < track->values.count; i++) {
-        double time_s = jk_axis_seconds(analysis->trace, times_ns[i]);
-        double before_s = i ? jk_axis_seconds(analysis->trace, times_ns[i - 1]) : -INFINITY;
-        while (run < runs->interval_count && runs->intervals[run].end_s <= before_s)
-            run++;
-        if (run == runs->interval_count || time_s < runs->intervals[run].start_s)
-            continue;
-        if (!cumulative) {
-            jk_moments_add(&seen, values[i]);
-        } else if (values[i] >= values[i - 1]) {
-            rise += values[i] - values[i - 1];
-            rise_s += time_s - before_s;
+    for (size_t run = 0, end = cumulative; run < runs->interval_count; run++) {
+        jk_interval time = runs->intervals[run];
+        size_t first = jk_series_find(series, trace->zero_ns + jk_nanoseconds(time.start_s));
+        first = first > end ? first : end;
+        end = jk_series_find(series, trace->zero_ns + jk_nanoseconds(time.end_s));
+        end += end < jk_track_count(track);
+        if (!cumulative)
+            add_readings(&seen, track, first, end);
+        for (size_t i = first; cumulative && i < end; i++) {
+            double step = jk_track_value(track, i) - jk_track_value(track, i - 1);
+            rise += step >= 0 ? step : 0;
+            rise_s += step >= 0 ? jk_seconds(jk_series_time(series, i) - jk_series_time(series, i - 1)) : 0;
         }
     }
     if (cumulative)
         return (jk_condition){.mean = rise_s > 0 ? rise / rise_s : NAN, .min = NAN, .max = NAN};
-    return (jk_condition){.mean = jk_moments_mean(&seen), .min = seen.min, .max = seen.max};
+    return (jk_condition){.mean = seen.count ? seen.sum / (double)seen.count : NAN, .min = seen.min, .max = seen.max};
 }
 
 static bool id_ends(const jk_channel *channel, const char *ending)
@@ -79,7 +104,7 @@ static void count_late_ticks(jk_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->trace->series.count; i++) {
         const jk_series *series = &analysis->trace->series.items[i];
-        uint64_t ticks = series->late_ticks + series->times_ns.count;
+        uint64_t ticks = series->late_ticks + jk_series_count(series);
         analysis->result->late_ticks += series->late_ticks;
         if (series->late_ticks > ticks / 20 && series->tracks.count)
             jk_trace_warn(analysis->notes,
@@ -95,7 +120,7 @@ void jk_add_conditions(jk_analysis *analysis)
     jk_trace *notes = analysis->notes;
     for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
         const jk_track *track = &analysis->trace->tracks.items[i];
-        if (jk_channel_is_energy(&track->channel) || track->values.count == 0)
+        if (jk_channel_is_energy(&track->channel) || jk_track_count(track) == 0)
             continue;
         jk_condition condition = observe(analysis, track);
         if (isnan(condition.mean))

@@ -15,7 +15,7 @@ static void warn_about_faults(jk_analysis *analysis, const jk_source *source, jk
                       faults.bad_reads);
     if (faults.gaps)
         jk_trace_warn(analysis->notes, "%s: %zu gap(s), %s in all, were left out: %s", id,
-                      faults.gaps, jk_show(raw->gap_s[raw->count - 1], JK_QUANTITY_TIME).text,
+                      faults.gaps, jk_show(jk_curve_gaps_s(raw), JK_QUANTITY_TIME).text,
                       faults.cause);
 }
 
@@ -65,21 +65,22 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     return true;
 }
 
-static bool correct(jk_analysis *analysis, jk_source *source, const jk_samples *samples,
-                    jk_curve *polls, jk_question *questions, size_t count)
+static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls, jk_question *questions, size_t count)
 {
     jk_curves *curves = source->curves;
     jk_faults faults;
-    if (!jk_raw_curve(samples, 0, polls, &faults))
+    if (!jk_track_curve(analysis->trace, source->track, 0, polls, &faults))
         return false;
     learn_update(analysis, source, polls);
     source->method = method_for(analysis->options.method, source->response, polls);
+    if (source->method != JK_METHOD_RAW && !jk_curve_store(polls))
+        return false;
     if (source->method == JK_METHOD_FIT && !fit(analysis, source, polls, questions, count))
         return false;
-    if (samples->kind != JK_KIND_CUMULATIVE || source->response.update_s == 0) {
+    if (source->channel->kind != JK_KIND_CUMULATIVE || source->response.update_s == 0) {
         curves->raw = *polls;
         *polls = (jk_curve){0};
-    } else if (!jk_raw_curve(samples, source->response.update_s, &curves->raw, &faults)) {
+    } else if (!jk_track_curve(analysis->trace, source->track, source->response.update_s, &curves->raw, &faults)) {
         return false;
     }
     warn_about_faults(analysis, source, faults);
@@ -95,12 +96,9 @@ bool jk_correct_source(jk_analysis *analysis, jk_source *source, jk_question *qu
                        size_t count)
 {
     const jk_channel *channel = source->channel;
-    jk_samples samples;
     jk_curve polls = {0};
-    bool allocated = jk_samples_open(&samples, analysis->trace, source->track) &&
-                     correct(analysis, source, &samples, &polls, questions, count);
+    bool allocated = correct(analysis, source, &polls, questions, count);
     jk_curve_free(&polls);
-    jk_samples_close(&samples);
     if (!allocated || (channel->gain == 0 && channel->offset_w == 0))
         return allocated;
     jk_curve scaled;

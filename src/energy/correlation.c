@@ -18,7 +18,7 @@ typedef struct bins {
 
 static double length_of(const jk_curve *curve)
 {
-    return curve->count ? curve->time_s[curve->count - 1] - curve->time_s[0] : 0;
+    return curve->count ? jk_curve_time(curve, curve->count - 1) - jk_curve_time(curve, 0) : 0;
 }
 
 static bins bin(const jk_curve *curve, double bin_s)
@@ -26,8 +26,8 @@ static bins bin(const jk_curve *curve, double bin_s)
     bins made = {.count = (long)(length_of(curve) / bin_s)};
     made.power_w = calloc((size_t)made.count + 1, sizeof *made.power_w);
     for (long i = 0; made.power_w && i < made.count; i++) {
-        jk_interval time = {curve->time_s[0] + (double)i * bin_s,
-                            curve->time_s[0] + (double)(i + 1) * bin_s};
+        jk_interval time = {jk_curve_time(curve, 0) + (double)i * bin_s,
+                            jk_curve_time(curve, 0) + (double)(i + 1) * bin_s};
         jk_tally tally = jk_curve_tally(curve, &time, 1);
         made.power_w[i] = tally.seen_s > bin_s / 2 ? tally.energy_j / tally.seen_s : NAN;
     }
@@ -66,7 +66,7 @@ static bool search(const jk_curve *a, const jk_curve *b, double bin_s, double re
 {
     bins first = bin(a, bin_s);
     bins second = bin(b, bin_s);
-    double starts_s = a->time_s[0] - b->time_s[0];
+    double starts_s = jk_curve_time(a, 0) - jk_curve_time(b, 0);
     double centre = (match->shift_s - starts_s) / bin_s;
     double best = -INFINITY;
     bool allocated = first.power_w && second.power_w;

@@ -2,16 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Peaks are kept for each block of points, so that a long region need not look at every point. */
-enum {
-    BLOCK = 256
-};
+#include <string.h>
 
 bool jk_curve_reserve(jk_curve *curve, size_t capacity)
 {
     double **arrays[] = {&curve->time_s, &curve->power_w, &curve->energy_j, &curve->gap_s};
-    bool allocated = (curve->block_peak_w = calloc(capacity / BLOCK + 1, sizeof(double))) != NULL;
+    bool allocated = (curve->block_peak_w = calloc(capacity / JK_CURVE_BLOCK + 1, sizeof(double))) != NULL;
     for (size_t i = 0; i < 4; i++)
         allocated &= (*arrays[i] = calloc(capacity + 1, sizeof(double))) != NULL;
     return allocated;
@@ -24,6 +20,9 @@ void jk_curve_free(jk_curve *curve)
     free(curve->energy_j);
     free(curve->gap_s);
     free(curve->block_peak_w);
+    free(curve->block_energy_j);
+    if (curve->view)
+        curve->view->free(curve->view);
     *curve = (jk_curve){0};
 }
 
@@ -73,14 +72,81 @@ void jk_curve_finish(jk_curve *curve)
                                     ? curve->power_w[i + 1]
                                     : NAN;
     for (size_t i = 0; i < curve->count; i++) {
-        double *peak = &curve->block_peak_w[i / BLOCK];
-        if (i % BLOCK == 0 || curve->power_w[i] > *peak || isnan(*peak))
+        double *peak = &curve->block_peak_w[i / JK_CURVE_BLOCK];
+        if (i % JK_CURVE_BLOCK == 0 || curve->power_w[i] > *peak || isnan(*peak))
             *peak = curve->power_w[i];
     }
 }
 
+void jk_curve_read(const jk_curve *curve, size_t first, size_t count, double *time_s,
+                   double *power_w)
+{
+    for (size_t at = 0; curve->view && at < count; at += JK_CURVE_BLOCK)
+        curve->view->read(curve->view, first + at, jk_block_of(at, count),
+                          time_s ? time_s + at : NULL, power_w ? power_w + at : NULL);
+    if (!curve->view && count && time_s)
+        memcpy(time_s, curve->time_s + first, count * sizeof *time_s);
+    if (!curve->view && count && power_w)
+        memcpy(power_w, curve->power_w + first, count * sizeof *power_w);
+}
+
+bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole)
+{
+    size_t blocks = curve->count / JK_CURVE_BLOCK + 2;
+    curve->view = view;
+    curve->block_peak_w = calloc(blocks, sizeof(double));
+    curve->block_energy_j = calloc(blocks, sizeof(double));
+    if (!curve->block_peak_w || !curve->block_energy_j)
+        return false;
+    *whole = true;
+    for (size_t first = 0, block = 0; *whole && first < curve->count; first += JK_CURVE_BLOCK, block++) {
+        /* With the next block's first point, where the last step ends. */
+        double time_s[JK_CURVE_BLOCK + 1];
+        double power_w[JK_CURVE_BLOCK + 1];
+        size_t own = jk_block_of(first, curve->count);
+        size_t count = own + (first + own < curve->count);
+        jk_curve_read(curve, first, count, time_s, power_w);
+        double peak_w = power_w[0];
+        double longest_step_s = 0;
+        for (size_t i = 1; i < own; i++)
+            peak_w = power_w[i] > peak_w ? power_w[i] : peak_w;
+        for (size_t i = 1; i < count; i++)
+            longest_step_s = time_s[i] - time_s[i - 1] > longest_step_s ? time_s[i] - time_s[i - 1] : longest_step_s;
+        double energy_j = jk_points_energy(curve->stepped, time_s, power_w, count);
+        curve->block_peak_w[block] = peak_w;
+        curve->block_energy_j[block + 1] = curve->block_energy_j[block] + energy_j;
+        *whole = isfinite(energy_j + power_w[0]) && longest_step_s <= longest_s;
+    }
+    return true;
+}
+
+/* A stored copy, whose power is gain x power + offset. */
+static bool copy_view(const jk_curve *curve, double gain, double offset_w, jk_curve *copy)
+{
+    *copy = (jk_curve){.stepped = curve->stepped, .step_s = curve->step_s};
+    if (!jk_curve_reserve(copy, curve->count))
+        return false;
+    jk_curve_read(curve, 0, curve->count, copy->time_s, copy->power_w);
+    for (size_t i = 0; i < curve->count; i++)
+        jk_curve_add(copy, copy->time_s[i], gain * copy->power_w[i] + offset_w, false);
+    jk_curve_finish(copy);
+    return true;
+}
+
+bool jk_curve_store(jk_curve *curve)
+{
+    if (!curve->view)
+        return true;
+    jk_curve viewed = *curve;
+    bool allocated = copy_view(&viewed, 1, 0, curve);
+    jk_curve_free(&viewed);
+    return allocated;
+}
+
 bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curve *scaled)
 {
+    if (curve->view)
+        return copy_view(curve, gain, offset_w, scaled);
     *scaled = (jk_curve){.stepped = curve->stepped, .step_s = curve->step_s};
     if (!jk_curve_reserve(scaled, curve->count))
         return false;
@@ -93,101 +159,4 @@ bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curv
     }
     jk_curve_finish(scaled);
     return true;
-}
-
-size_t jk_curve_find(const jk_curve *curve, double time_s)
-{
-    size_t low = 0;
-    for (size_t high = curve->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (curve->time_s[middle] < time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The curve at a time within it. */
-typedef struct place {
-    size_t next; /* the first point at or after it */
-    double power_w;
-    double energy_j;
-    double gap_s;
-} place;
-
-static place place_at(const jk_curve *curve, double time_s)
-{
-    size_t i = jk_curve_find(curve, time_s);
-    place at = {i, curve->power_w[i], curve->energy_j[i], curve->gap_s[i]};
-    double before_s = curve->time_s[i] - time_s;
-    if (before_s == 0)
-        return at;
-    double fraction = before_s / (curve->time_s[i] - curve->time_s[i - 1]);
-    if (jk_curve_gap_before(curve, i)) {
-        at.power_w = NAN;
-        at.gap_s -= before_s;
-    } else if (curve->stepped) {
-        at.energy_j -= fraction * (curve->energy_j[i] - curve->energy_j[i - 1]);
-    } else {
-        at.power_w -= fraction * (curve->power_w[i] - curve->power_w[i - 1]);
-        at.energy_j -= before_s * (at.power_w + curve->power_w[i]) / 2;
-    }
-    return at;
-}
-
-static double within(const jk_curve *curve, double time_s)
-{
-    return fmin(fmax(time_s, curve->time_s[0]), curve->time_s[curve->count - 1]);
-}
-
-double jk_curve_power_at(const jk_curve *curve, double time_s)
-{
-    return curve->count && within(curve, time_s) == time_s ? place_at(curve, time_s).power_w : NAN;
-}
-
-double jk_curve_energy_at(const jk_curve *curve, double time_s)
-{
-    return curve->count ? place_at(curve, within(curve, time_s)).energy_j : 0;
-}
-
-static double peak_of_points(const jk_curve *curve, size_t first, size_t end)
-{
-    double peak = NAN;
-    for (size_t i = first; i < end;) {
-        bool whole_block = i % BLOCK == 0 && i + BLOCK <= end;
-        peak = fmax(peak, whole_block ? curve->block_peak_w[i / BLOCK] : curve->power_w[i]);
-        i += whole_block ? BLOCK : 1;
-    }
-    return peak;
-}
-
-static void add_interval(const jk_curve *curve, jk_interval interval, jk_tally *tally)
-{
-    bool touches = curve->count && interval.end_s >= curve->time_s[0] &&
-                   interval.start_s <= curve->time_s[curve->count - 1];
-    double start_s = touches ? within(curve, interval.start_s) : 0;
-    double end_s = touches ? within(curve, interval.end_s) : 0;
-    tally->outside_s += interval.end_s - interval.start_s - (end_s - start_s);
-    if (!touches)
-        return;
-    place start = place_at(curve, start_s);
-    place end = place_at(curve, end_s);
-    bool all_gap = start.next == end.next && (isnan(start.power_w) || isnan(end.power_w));
-    double gap_s = all_gap ? end_s - start_s : end.gap_s - start.gap_s;
-    tally->energy_j += end.energy_j - start.energy_j;
-    tally->gap_s += gap_s;
-    tally->seen_s += end_s - start_s - gap_s;
-    /* A step that ends where the interval starts is not in it. */
-    size_t first = start.next + (curve->stepped && curve->time_s[start.next] == start_s);
-    double peak = fmax(end.power_w, curve->stepped ? NAN : start.power_w);
-    tally->peak_w = fmax(tally->peak_w, fmax(peak, peak_of_points(curve, first, end.next)));
-}
-
-jk_tally jk_curve_tally(const jk_curve *curve, const jk_interval *intervals, size_t count)
-{
-    jk_tally tally = {.peak_w = NAN};
-    for (size_t i = 0; i < count; i++)
-        add_interval(curve, intervals[i], &tally);
-    return tally;
 }

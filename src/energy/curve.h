@@ -9,17 +9,45 @@ typedef struct jk_interval {
     double end_s;
 } jk_interval;
 
+enum {
+    /* Peaks and sums are kept for each block of points, so that a long region need not look at
+     * every point. */
+    JK_CURVE_BLOCK = 256,
+    /* From this many points on, a curve is not stored if it can be worked out when needed. */
+    JK_LONG_CURVE = 1 << 18
+};
+
+/* What works out the points of a curve that is not stored. It is the start of a larger struct. */
+typedef struct jk_curve_view {
+    /* Of a block's worth of points at most. Either array may be NULL. */
+    void (*read)(const struct jk_curve_view *view, size_t first, size_t count, double *time_s,
+                 double *power_w);
+    void (*free)(struct jk_curve_view *view);
+} jk_curve_view;
+
 /* A zeroed curve is empty. */
 typedef struct jk_curve {
     size_t count;
     bool stepped;  /* a point's power holds since the point before; otherwise points are joined */
     double step_s; /* the usual time between points */
+    double *block_peak_w;
+    /* Either it is stored... */
     double *time_s;
     double *power_w;
     double *energy_j; /* since the first point, gaps left out */
     double *gap_s;    /* the time in gaps since the first point */
-    double *block_peak_w;
+    /* ...or it has a view, and then no gap. */
+    jk_curve_view *view;
+    double *block_energy_j; /* up to each block's first point */
 } jk_curve;
+
+/* Gives a curve that has its count a view, which it takes over. `*whole` is false if a point is not
+ * a number or a step is longer than `longest_s`; the curve is then good only for jk_curve_read. False
+ * without memory. */
+bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole);
+
+/* Gives a curve with a view its arrays instead. False without memory. */
+bool jk_curve_store(jk_curve *curve);
 
 /* Room for that many points. False without memory. */
 bool jk_curve_reserve(jk_curve *curve, size_t capacity);
@@ -37,19 +65,59 @@ void jk_curve_finish(jk_curve *curve);
 /* A copy whose power is gain x power + offset. False without memory. */
 bool jk_curve_scale(const jk_curve *curve, double gain, double offset_w, jk_curve *scaled);
 
+/* Copies any number of points. Either array may be NULL. */
+void jk_curve_read(const jk_curve *curve, size_t first, size_t count, double *time_s,
+                   double *power_w);
+
 static inline double jk_curve_time(const jk_curve *curve, size_t point)
 {
-    return curve->time_s[point];
+    double time_s = 0;
+    if (!curve->view)
+        return curve->time_s[point];
+    curve->view->read(curve->view, point, 1, &time_s, NULL);
+    return time_s;
 }
 
 static inline double jk_curve_power(const jk_curve *curve, size_t point)
 {
-    return curve->power_w[point];
+    double power_w = 0;
+    if (!curve->view)
+        return curve->power_w[point];
+    curve->view->read(curve->view, point, 1, NULL, &power_w);
+    return power_w;
 }
 
 static inline bool jk_curve_gap_before(const jk_curve *curve, size_t point)
 {
-    return point == 0 || curve->gap_s[point] != curve->gap_s[point - 1];
+    return point == 0 || (!curve->view && curve->gap_s[point] != curve->gap_s[point - 1]);
+}
+
+/* The time in all its gaps. */
+static inline double jk_curve_gaps_s(const jk_curve *curve)
+{
+    return curve->count && !curve->view ? curve->gap_s[curve->count - 1] : 0;
+}
+
+/* From its first point to its last. It must have one. */
+static inline jk_interval jk_curve_extent(const jk_curve *curve)
+{
+    return (jk_interval){jk_curve_time(curve, 0), jk_curve_time(curve, curve->count - 1)};
+}
+
+/* How many of the points from `first` to `end` fit into a block's worth. */
+static inline size_t jk_block_of(size_t first, size_t end)
+{
+    return end - first < JK_CURVE_BLOCK ? end - first : JK_CURVE_BLOCK;
+}
+
+/* The integral over some points that have no gap between them. */
+static inline double jk_points_energy(bool stepped, const double *time_s, const double *power_w,
+                                      size_t count)
+{
+    double twice_j = 0;
+    for (size_t i = 1; i < count; i++)
+        twice_j += (power_w[i] + power_w[i - !stepped]) * (time_s[i] - time_s[i - 1]);
+    return twice_j / 2;
 }
 
 /* One past the last point of the unbroken stretch that begins at `first`. */
@@ -60,6 +128,9 @@ size_t jk_curve_find(const jk_curve *curve, double time_s);
 
 /* NaN in a gap and outside the curve. */
 double jk_curve_power_at(const jk_curve *curve, double time_s);
+
+/* The same at a block's worth of rising times, and faster. */
+void jk_curve_sample(const jk_curve *curve, const double *time_s, size_t count, double *power_w);
 
 /* The integral from the first point up to a time. */
 double jk_curve_energy_at(const jk_curve *curve, double time_s);

@@ -13,14 +13,14 @@ typedef struct doubter {
     double stale_s;     /* how old a counter's value may be */
     double lag_s;       /* that is not corrected, or only may be there */
     double lag_stdev_s; /* of the part that is corrected */
-    double *scatter_j2; /* up to each point, from what happens between instant readings */
+    double *scatter_j2; /* up to each block, from what happens between instant readings */
 } doubter;
 
 static double power_near(const jk_curve *curve, double time_s)
 {
     size_t i = jk_curve_find(curve, time_s);
     double power_w = jk_curve_power_at(curve, time_s);
-    power_w = isnan(power_w) ? curve->power_w[i < curve->count ? i : i - 1] : power_w;
+    power_w = isnan(power_w) ? jk_curve_power(curve, i < curve->count ? i : i - 1) : power_w;
     return isnan(power_w) ? 0 : power_w;
 }
 
@@ -32,15 +32,15 @@ static void doubt_edge(const doubter *state, double time_s, double side, double 
 {
     const jk_curve *curve = state->curve;
     size_t next = jk_curve_find(curve, time_s);
-    next += side > 0 && next < curve->count && curve->time_s[next] == time_s;
+    next += side > 0 && next < curve->count && jk_curve_time(curve, next) == time_s;
     if (next == 0 || next >= curve->count || jk_curve_gap_before(curve, next))
         return;
-    double step_s = curve->time_s[next] - curve->time_s[next - 1];
+    double step_s = jk_curve_time(curve, next) - jk_curve_time(curve, next - 1);
     double inside_s =
-        fmin(length_s, side > 0 ? curve->time_s[next] - time_s : time_s - curve->time_s[next - 1]);
+        fmin(length_s, side > 0 ? jk_curve_time(curve, next) - time_s : time_s - jk_curve_time(curve, next - 1));
     double reach_s = state->blur_s + (curve->stepped ? step_s / 2 : 0);
-    double before_w = power_near(curve, curve->time_s[next - 1] - reach_s);
-    double after_w = power_near(curve, curve->time_s[next] + reach_s);
+    double before_w = power_near(curve, jk_curve_time(curve, next - 1) - reach_s);
+    double after_w = power_near(curve, jk_curve_time(curve, next) + reach_s);
     double own_w = fabs(power_near(curve, time_s));
     double jump_w = fmax(fabs(after_w - before_w),
                          curve->stepped ? fabs(own_w - (side > 0 ? before_w : after_w)) : 0);
@@ -70,6 +70,33 @@ static double lag_effect_w(const doubter *state, jk_interval time)
     return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
 }
 
+/* An instant reading stands for its whole step. How far it lies from the line between its
+ * neighbours shows how badly. Of a block's worth of points at most. */
+static double scatter_of(const jk_curve *raw, size_t first, size_t count)
+{
+    double time_s[JK_CURVE_BLOCK + 2];
+    double power_w[JK_CURVE_BLOCK + 2];
+    size_t from = first ? first - 1 : 0;
+    size_t read = first + count + (first + count < raw->count) - from;
+    bool gapless = jk_curve_gaps_s(raw) == 0;
+    jk_curve_read(raw, from, read, time_s, power_w);
+    double sum = 0;
+    for (size_t i = 1; i + 1 < read; i++) {
+        double off_w = power_w[i] - (power_w[i - 1] + power_w[i + 1]) / 2;
+        double step_s = (time_s[i + 1] - time_s[i - 1]) / 2;
+        if (gapless || (!jk_curve_gap_before(raw, from + i) && !jk_curve_gap_before(raw, from + i + 1)))
+            sum += off_w * off_w * step_s * step_s;
+    }
+    return sum / 1.5;
+}
+
+static double scatter_before(const doubter *state, double time_s)
+{
+    size_t point = jk_curve_find(state->raw, time_s);
+    size_t rest = point % JK_CURVE_BLOCK;
+    return state->scatter_j2[point / JK_CURVE_BLOCK] + scatter_of(state->raw, point - rest, rest);
+}
+
 static void answer(const doubter *state, jk_question *question)
 {
     double lag_w = 0;
@@ -80,29 +107,18 @@ static void answer(const doubter *state, jk_question *question)
         if (state->lag_s > 0 || state->lag_stdev_s > 0)
             lag_w += lag_effect_w(state, time);
         if (state->scatter_j2)
-            question->doubt.noise_j2 += state->scatter_j2[jk_curve_find(state->raw, time.end_s)] -
-                                        state->scatter_j2[jk_curve_find(state->raw, time.start_s)];
+            question->doubt.noise_j2 += fmax(0, scatter_before(state, time.end_s) - scatter_before(state, time.start_s));
     }
     /* That is the error itself, so the bound needs some room beyond it. */
     question->doubt.bias_j += 1.25 * fabs(lag_w) * state->lag_s;
     question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
 }
 
-/* An instant reading stands for its whole step. How far it lies from the line between its
- * neighbours shows how badly. */
 static double *sum_scatter(const jk_curve *raw)
 {
-    double *sums = calloc(raw->count + 1, sizeof *sums);
-    for (size_t i = 0; sums && i < raw->count; i++) {
-        double variance = 0;
-        if (i + 1 < raw->count && !jk_curve_gap_before(raw, i) &&
-            !jk_curve_gap_before(raw, i + 1)) {
-            double off_w = raw->power_w[i] - (raw->power_w[i - 1] + raw->power_w[i + 1]) / 2;
-            double step_s = (raw->time_s[i + 1] - raw->time_s[i - 1]) / 2;
-            variance = off_w * off_w * step_s * step_s / 1.5;
-        }
-        sums[i + 1] = sums[i] + variance;
-    }
+    double *sums = calloc(raw->count / JK_CURVE_BLOCK + 2, sizeof *sums);
+    for (size_t first = 0, i = 0; sums && first < raw->count; first += JK_CURVE_BLOCK, i++)
+        sums[i + 1] = sums[i] + scatter_of(raw, first, jk_block_of(first, raw->count));
     return sums;
 }
 

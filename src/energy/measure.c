@@ -57,7 +57,7 @@ static double energy_nearby(const jk_source *source, const jk_question *question
         energy_j += jk_curve_energy_at(curve, until_s) - jk_curve_energy_at(curve, from_s);
     }
     /* What comes at the very end has not reached the readings yet. */
-    return until_s - reach_s + spacing_s > curve->time_s[curve->count - 1] ? INFINITY : energy_j;
+    return until_s - reach_s + spacing_s > jk_curve_time(curve, curve->count - 1) ? INFINITY : energy_j;
 }
 
 /* In sums over the runs. */

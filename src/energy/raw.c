@@ -4,11 +4,16 @@
 
 #include "trace/axis.h"
 
+double jk_longest_step_s(double usual_s, bool polled)
+{
+    /* Our own sampler may be held up for a moment, and then loses no more than any slow log. */
+    return fmax(10 * usual_s, polled ? 1 : 0);
+}
+
 /* Why the power between two good samples is not known, or NULL. */
 static const char *gap_between(const jk_samples *samples, size_t before, size_t after)
 {
-    /* Our own sampler may be held up for a moment, and then loses no more than any slow log. */
-    double longest_s = fmax(10 * samples->step_s, samples->polled ? 1 : 0);
+    double longest_s = jk_longest_step_s(samples->step_s, samples->polled);
     size_t failed = after - before - 1;
     const char *recorded = jk_samples_gap(samples, before, after);
     if (recorded)
@@ -65,7 +70,6 @@ static void steady_power(jk_curve *curve)
 
 bool jk_raw_curve(const jk_samples *samples, double update_s, jk_curve *curve, jk_faults *faults)
 {
-    *faults = (jk_faults){0};
     *curve = (jk_curve){.stepped = samples->kind != JK_KIND_INSTANT, .step_s = samples->step_s};
     if (!jk_curve_reserve(curve, samples->count))
         return false;

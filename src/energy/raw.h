@@ -9,6 +9,13 @@
 #define JK_MOST_DEVICE_W 2000.0
 
 /* `update_s` is how often the sensor's value changes, or 0. False without memory. */
+bool jk_track_curve(const jk_trace *trace, const jk_track *track, double update_s, jk_curve *curve,
+                    jk_faults *faults);
+
+/* A step between readings that is longer than this is a gap. */
+double jk_longest_step_s(double usual_s, bool polled);
+
+/* The part of that for curves that are stored. It adds to the faults. */
 bool jk_raw_curve(const jk_samples *samples, double update_s, jk_curve *curve, jk_faults *faults);
 
 /* The part of that for cumulative channels. The curve has its room already. */

@@ -1,6 +1,7 @@
 #include "energy/result.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -50,6 +51,7 @@ void jk_result_free(jk_result *result)
     for (size_t i = 0; result->curves && i < result->channel_count; i++) {
         jk_curve_free(&result->curves[i].raw);
         jk_curve_free(&result->curves[i].corrected);
+        jk_curve_free(&result->curves[i].stored);
     }
     for (size_t i = 0; jk_result_sheet(result, i); i++)
         jk_sheet_free(jk_result_sheet(result, i));
@@ -82,12 +84,27 @@ const char *jk_result_warning(const jk_result *result, size_t index)
     return result ? jk_trace_warning(result->about, index) : NULL;
 }
 
+/* A long curve has no arrays until they are asked for. */
+static const jk_curve *stored_curve(jk_curves *curves)
+{
+    /* To its callers the result is unchanged, so several threads may ask at once. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const jk_curve *best = jk_best_curve(curves);
+    if (!best->view)
+        return best;
+    pthread_mutex_lock(&lock);
+    if (!curves->stored.count && !jk_curve_scale(best, 1, 0, &curves->stored))
+        jk_curve_free(&curves->stored);
+    pthread_mutex_unlock(&lock);
+    return &curves->stored;
+}
+
 size_t jk_result_curve(const jk_result *result, size_t index, const double **times_s,
                        const double **power_w)
 {
     static const jk_curve none;
     bool exists = result && index < result->channel_count;
-    const jk_curve *curve = exists ? jk_best_curve(&result->curves[index]) : &none;
+    const jk_curve *curve = exists ? stored_curve(&result->curves[index]) : &none;
     if (times_s)
         *times_s = curve->time_s;
     if (power_w)

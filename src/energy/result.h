@@ -49,6 +49,7 @@ typedef struct jk_sheet {
 typedef struct jk_curves {
     jk_curve raw;
     jk_curve corrected; /* empty where the method is raw */
+    jk_curve stored; /* a copy of a view, for jk_result_curve */
 } jk_curves;
 
 struct jk_result {

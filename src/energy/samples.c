@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/statistics.h"
 
 static void take_track(jk_samples *samples, const jk_track *track)
 {
@@ -16,7 +15,7 @@ static void take_track(jk_samples *samples, const jk_track *track)
     samples->values = track->values.items;
     samples->kind = track->channel.kind;
     samples->polled = series->polled;
-    samples->step_s = jk_median_step_s(samples->times_ns, samples->count);
+    samples->step_s = jk_series_step_s(series);
 }
 
 static void multiply(jk_samples *samples, const jk_track *other)
@@ -24,7 +23,7 @@ static void multiply(jk_samples *samples, const jk_track *other)
     if (!other || other->series != samples->series)
         samples->count = 0;
     for (size_t i = 0; i < samples->count; i++)
-        samples->derived[i] = samples->values[i] * other->values.items[i];
+        samples->derived[i] = samples->values[i] * jk_track_value(other, i);
 }
 
 /* The input counts seconds of full load, so the line through it counts joules. */
@@ -41,7 +40,10 @@ bool jk_samples_open(jk_samples *samples, const jk_trace *trace, const jk_track 
     const jk_formula *formula = &track->formula;
     *samples = (jk_samples){.trace = trace, .channel = &track->channel, .series = JK_NO_INDEX};
     bool derived = formula->kind != JK_FORMULA_NONE;
-    take_track(samples, derived ? jk_trace_find(trace, formula->inputs[0]) : track);
+    const jk_track *read = derived ? jk_trace_find(trace, formula->inputs[0]) : track;
+    if (read && !jk_track_unpack(trace, read))
+        return false;
+    take_track(samples, read);
     if (!derived || samples->count == 0)
         return true;
     samples->derived = calloc(samples->count, sizeof *samples->derived);

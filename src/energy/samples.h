@@ -1,4 +1,4 @@
-/* A channel's samples, with those of a derived channel worked out. */
+/* A channel's samples, with those of a product or a line worked out. */
 #pragma once
 
 #include "trace/trace.h"

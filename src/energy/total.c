@@ -1,7 +1,9 @@
 /* Adds the parts up, for every run and region. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "energy/analysis.h"
+#include "energy/curve_sum.h"
 
 /* How badly a view serves, roughly as the half-width that it leaves: the lowest counts. */
 static double demerit(const jk_source *view, const jk_energy *energy, bool preferred)
@@ -139,25 +141,14 @@ static const jk_curve *curve_of_part(const jk_analysis *analysis, size_t part)
         &analysis->result->curves[run_view(analysis, analysis->result->sheet.figures, part)]);
 }
 
-/* The parts' power added up, at the times of the part with the most points. */
 static bool sum_curves(const jk_analysis *analysis, jk_curve *sum)
 {
-    const jk_curve *densest = curve_of_part(analysis, 0);
-    for (size_t part = 1; part < analysis->part_count; part++)
-        if (curve_of_part(analysis, part)->count > densest->count)
-            densest = curve_of_part(analysis, part);
-    sum->stepped = densest->stepped;
-    if (!jk_curve_reserve(sum, densest->count))
-        return false;
-    for (size_t i = 0; i < densest->count; i++)
-        jk_curve_add(sum, densest->time_s[i], 0, false);
-    for (size_t part = 0; part < analysis->part_count; part++) {
-        const jk_curve *curve = curve_of_part(analysis, part);
-        for (size_t i = 0; i < sum->count; i++)
-            sum->power_w[i] += fmax(0, jk_curve_power_at(curve, sum->time_s[i]));
-    }
-    jk_curve_finish(sum);
-    return true;
+    const jk_curve **parts = calloc(analysis->part_count, sizeof(const jk_curve *));
+    for (size_t part = 0; parts && part < analysis->part_count; part++)
+        parts[part] = curve_of_part(analysis, part);
+    bool allocated = parts && jk_curve_sum_known(parts, analysis->part_count, sum);
+    free((void *)parts);
+    return allocated;
 }
 
 bool jk_add_totals(jk_analysis *analysis)

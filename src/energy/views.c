@@ -13,9 +13,9 @@ static bool is_counter(const jk_source *source)
 static void check_frozen(jk_analysis *analysis, jk_source *counter)
 {
     const jk_curve *raw = &counter->curves->raw;
-    if (raw->count < 2 || raw->energy_j[raw->count - 1] > 0)
+    if (raw->count < 2 || jk_curve_energy_at(raw, INFINITY) > 0)
         return;
-    double seen_s = raw->time_s[raw->count - 1] - raw->time_s[0] - raw->gap_s[raw->count - 1];
+    double seen_s = jk_curve_time(raw, raw->count - 1) - jk_curve_time(raw, 0) - jk_curve_gaps_s(raw);
     /* Parts of a package, such as an idle integrated GPU, do sleep for that long. */
     if (seen_s < fmax(0.25, 2.5 * counter->response.update_s) || counter->channel->parent)
         return;
@@ -32,17 +32,17 @@ static void check_twin(jk_analysis *analysis, jk_source *source)
     const double update_j = 0.5;
     const jk_track *own = source->track;
     const jk_track *twin = jk_trace_find(analysis->trace, own->twin);
-    if (!twin || twin == own || twin->series != own->series || own->values.count == 0)
+    if (!twin || twin == own || twin->series != own->series || jk_track_count(own) == 0)
         return;
     bool was_apart = false;
     bool ends_equal = false;
-    for (size_t i = 0; i < own->values.count; i++) {
-        double difference = fabs(own->values.items[i] - twin->values.items[i]);
+    for (size_t i = 0; i < jk_track_count(own); i++) {
+        double difference = fabs(jk_track_value(own, i) - jk_track_value(twin, i));
         if (difference > update_j && was_apart)
             return;
         was_apart = difference > update_j;
         ends_equal |=
-            difference == 0 && i + 3 >= own->values.count && (i > 0 || own->values.count == 1);
+            difference == 0 && i + 3 >= jk_track_count(own) && (i > 0 || jk_track_count(own) == 1);
     }
     for (size_t i = 0; ends_equal && i < analysis->sources.count; i++)
         source->duplicate |= analysis->sources.items[i].track == twin;
@@ -58,8 +58,8 @@ static void compare_views(jk_analysis *analysis, jk_source *counter, const jk_so
     if (a->count < 2 || b->count < 2)
         return;
     /* Over all that both saw, the lead-in and the tail too, where most of their lags cancel. */
-    jk_interval both = {fmax(a->time_s[0], b->time_s[0]),
-                        fmin(a->time_s[a->count - 1], b->time_s[b->count - 1])};
+    jk_interval both = {fmax(jk_curve_time(a, 0), jk_curve_time(b, 0)),
+                        fmin(jk_curve_time(a, a->count - 1), jk_curve_time(b, b->count - 1))};
     if (both.end_s - both.start_s < fmax(0.25, 2.5 * counter->response.update_s))
         return;
     jk_tally counted = jk_curve_tally(a, &both, 1);

@@ -68,7 +68,7 @@ size_t jk_trace_samples(const jk_trace *trace, size_t index, const int64_t **tim
                         const double **values)
 {
     const jk_track *track = jk_trace_channel(trace, index) ? &trace->tracks.items[index] : NULL;
-    size_t count = track ? track->values.count : 0;
+    size_t count = track && jk_track_unpack(trace, track) ? track->values.count : 0;
     if (times_ns)
         *times_ns = count ? trace->series.items[track->series].times_ns.items : NULL;
     if (values)

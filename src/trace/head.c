@@ -71,11 +71,12 @@ static json_t *formula_to_json(const jk_formula *formula)
     const double *swing = formula->swing_w;
     if (formula->kind == JK_FORMULA_NONE)
         return json_null();
-    if (formula->kind == JK_FORMULA_PRODUCT)
-        return json_pack("{ss s[ss]}", "kind", kind, "inputs", formula->inputs[0],
-                         formula->inputs[1]);
-    return json_pack("{ss s[s] s[fff] s[fff]}", "kind", kind, "inputs", formula->inputs[0],
-                     "idle_w", idle[0], idle[1], idle[2], "swing_w", swing[0], swing[1], swing[2]);
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < JK_MOST_INPUTS && formula->inputs[i]; i++)
+        inputs = jk_json_append(inputs, json_string(formula->inputs[i]));
+    if (formula->kind != JK_FORMULA_LOAD_LINE)
+        return json_pack("{ss so}", "kind", kind, "inputs", inputs);
+    return json_pack("{ss so s[fff] s[fff]}", "kind", kind, "inputs", inputs, "idle_w", idle[0], idle[1], idle[2], "swing_w", swing[0], swing[1], swing[2]);
 }
 
 static json_t *track_to_json(const jk_track *track)
@@ -137,7 +138,7 @@ static bool formula_from_json(json_t *object, jk_formula *formula)
         return true;
     int kind = word_at(object, "kind", &jk_formula_kinds);
     formula->kind = kind < 0 ? JK_FORMULA_NONE : (jk_formula_kind)kind;
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < JK_MOST_INPUTS; i++)
         formula->inputs[i] =
             json_string_value(json_array_get(json_object_get(object, "inputs"), i));
     for (size_t i = 0; i < 3; i++) {
@@ -146,7 +147,7 @@ static bool formula_from_json(json_t *object, jk_formula *formula)
         formula->swing_w[i] =
             json_number_value(json_array_get(json_object_get(object, "swing_w"), i));
     }
-    return kind >= 0;
+    return kind >= 0 && json_array_size(json_object_get(object, "inputs")) <= JK_MOST_INPUTS;
 }
 
 static unsigned roles_from_json(json_t *names)

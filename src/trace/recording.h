@@ -21,6 +21,7 @@ enum {
 enum jk_block_kind {
     JK_BLOCK_HEAD = JK_BLOCK_KIND('H', 'E', 'A', 'D'),
     JK_BLOCK_SAMPLES = JK_BLOCK_KIND('S', 'M', 'P', 'L'),
+    JK_BLOCK_EVEN = JK_BLOCK_KIND('E', 'V', 'E', 'N'),
     JK_BLOCK_MARKS = JK_BLOCK_KIND('M', 'A', 'R', 'K'),
     JK_BLOCK_SPAN = JK_BLOCK_KIND('S', 'P', 'A', 'N'),
     JK_BLOCK_WORK = JK_BLOCK_KIND('W', 'O', 'R', 'K'),
@@ -43,6 +44,11 @@ typedef struct jk_samples_start {
 
 bool jk_is_recording(const char *head, size_t size);
 JK_MUST_CHECK jk_status jk_recording_read(jk_input *input, jk_trace *trace, jk_error **error);
+/* Only as far as the start of its first run. */
+JK_MUST_CHECK jk_status jk_recording_peek(jk_input *input, jk_trace *trace, jk_error **error);
+
+/* For the reader: false if the content, which is aligned for any number, makes no sense. */
+bool jk_take_even_block(jk_trace *trace, const void *content, size_t size);
 
 /* Gathers blocks and writes them out. After the first failure it does nothing more. */
 typedef struct jk_recording {
@@ -56,6 +62,14 @@ typedef struct jk_recording {
 void jk_recording_add_head(jk_recording *recording, const jk_trace *trace);
 void jk_recording_add_samples(jk_recording *recording, jk_samples_start start, const void *rows,
                               size_t row_count);
+/* As jk_trace_append_even takes them. */
+void jk_recording_add_even(jk_recording *recording, size_t series, jk_beat beat, size_t rows,
+                           size_t column_count, const float *const *columns);
+/* All the rows of an evenly spaced series, with `shift_ns` added to their times. */
+void jk_recording_add_even_series(jk_recording *recording, const jk_trace *trace, size_t series,
+                                  int64_t shift_ns);
+void jk_recording_add_block(jk_recording *recording, uint32_t kind, const void *content,
+                            size_t size);
 void jk_recording_add_mark(jk_recording *recording, const uint64_t *record);
 /* Once when it begins and once when it is finished. */
 void jk_recording_add_span(jk_recording *recording, const jk_span *span);

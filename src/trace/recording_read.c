@@ -23,6 +23,7 @@ typedef struct reader {
     JK_ARRAY(uint64_t) content; /* words, so that it is aligned for any number */
     size_t offset;              /* of the block in the file */
     bool has_head;
+    bool peeking;
 } reader;
 
 bool jk_is_recording(const char *head, size_t size)
@@ -46,7 +47,8 @@ static bool take_samples(reader *state)
     memcpy(&start, state->content.items, sizeof start);
     size_t row_size = (1 + (size_t)start.columns) * sizeof(double);
     if (start.series >= trace->series.count || (state->start.size - sizeof start) % row_size ||
-        start.columns != trace->series.items[start.series].tracks.count)
+        start.columns != trace->series.items[start.series].tracks.count ||
+        trace->series.items[start.series].even_rows)
         return false;
     const jk_series *series = &trace->series.items[start.series];
     const char *bytes = (const char *)state->content.items;
@@ -169,6 +171,8 @@ static bool take_block(reader *state)
     switch (state->start.kind) {
     case JK_BLOCK_SAMPLES:
         return take_samples(state);
+    case JK_BLOCK_EVEN:
+        return jk_take_even_block(state->trace, state->content.items, state->start.size);
     case JK_BLOCK_MARKS:
         return take_marks(state);
     case JK_BLOCK_SPAN:
@@ -224,12 +228,19 @@ static jk_status read_signature(reader *state, jk_error **error)
     return JK_OK;
 }
 
+static bool has_read_enough(const reader *state)
+{
+    size_t spans = state->trace->spans.count;
+    return state->start.kind == JK_BLOCK_END ||
+           (state->peeking && spans && state->trace->spans.items[spans - 1].kind == JK_SPAN_RUN);
+}
+
 static jk_status read_blocks(reader *state, jk_error **error)
 {
     const char *name = jk_input_name(state->input);
     block_state found = BLOCK_WHOLE;
     JK_TRY(read_signature(state, error));
-    while (found == BLOCK_WHOLE && state->start.kind != JK_BLOCK_END) {
+    while (found == BLOCK_WHOLE && !has_read_enough(state)) {
         JK_TRY(read_block(state, &found, error));
         if (found == BLOCK_WHOLE)
             state->offset += sizeof state->start + state->start.size + sizeof(uint32_t);
@@ -238,7 +249,8 @@ static jk_status read_blocks(reader *state, jk_error **error)
     if (!state->has_head)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the recording is %s in its first block",
                        name, fault);
-    if (found != BLOCK_WHOLE)
+    state->trace->cut_off = found != BLOCK_WHOLE;
+    if (state->trace->cut_off)
         jk_trace_warn(state->trace, "%s: the recording is %s; only its first %zu bytes were used",
                       name, fault, state->offset);
     return JK_OK;
@@ -258,13 +270,23 @@ static void close_spans(jk_trace *trace)
     }
 }
 
-jk_status jk_recording_read(jk_input *input, jk_trace *trace, jk_error **error)
+static jk_status read_recording(jk_input *input, bool peeking, jk_trace *trace, jk_error **error)
 {
-    reader state = {.input = input, .trace = trace};
+    reader state = {.input = input, .trace = trace, .peeking = peeking};
     jk_status status = read_blocks(&state, error);
     if (status == JK_OK)
         close_spans(trace);
     jk_pairing_finish(&state.pairing, trace);
     free(state.content.items);
     return status == JK_OK ? jk_trace_check(trace, error) : status;
+}
+
+jk_status jk_recording_read(jk_input *input, jk_trace *trace, jk_error **error)
+{
+    return read_recording(input, false, trace, error);
+}
+
+jk_status jk_recording_peek(jk_input *input, jk_trace *trace, jk_error **error)
+{
+    return read_recording(input, true, trace, error);
 }

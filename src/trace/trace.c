@@ -14,18 +14,29 @@ jk_trace *jk_trace_new(void)
 
 void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
 {
-    while (trace->tracks.count > track_count)
-        free(trace->tracks.items[--trace->tracks.count].values.items);
+    while (trace->tracks.count > track_count) {
+        jk_track *track = &trace->tracks.items[--trace->tracks.count];
+        free(track->values.items);
+        free(track->floats.items);
+    }
     while (trace->series.count > series_count) {
         jk_series *series = &trace->series.items[--trace->series.count];
         free(series->times_ns.items);
+        free(series->beats.items);
         free(series->tracks.items);
     }
 }
 
+jk_trace *jk_trace_hold(const jk_trace *trace)
+{
+    jk_trace *held = (jk_trace *)trace;
+    atomic_fetch_add(&held->holds, 1);
+    return held;
+}
+
 void jk_trace_free(jk_trace *trace)
 {
-    if (!trace)
+    if (!trace || atomic_fetch_sub(&trace->holds, 1) > 0)
         return;
     jk_trace_truncate(trace, 0, 0);
     free(trace->series.items);
@@ -69,11 +80,12 @@ size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
     channel->id = unused_id(trace, channel->id);
     channel->label = channel->label ? channel->label : channel->id;
     channel->device = channel->device ? channel->device : channel->id;
-    const char **texts[] = {&channel->label,         &channel->host,         &channel->device,
-                            &channel->parent,        &channel->response,     &copy.twin,
-                            &copy.formula.inputs[0], &copy.formula.inputs[1]};
+    const char **texts[] = {&channel->label,  &channel->host,     &channel->device,
+                            &channel->parent, &channel->response, &copy.twin};
     for (size_t i = 0; i < JK_LENGTH(texts); i++)
         *texts[i] = jk_names_keep(&trace->names, *texts[i]);
+    for (size_t i = 0; i < JK_MOST_INPUTS; i++)
+        copy.formula.inputs[i] = jk_names_keep(&trace->names, copy.formula.inputs[i]);
 
     size_t index = trace->tracks.count;
     JK_TRACE_PUSH(trace, trace->tracks, copy);
@@ -113,13 +125,15 @@ bool jk_trace_extent(const jk_trace *trace, int64_t *first_ns, int64_t *last_ns)
         const jk_track *track = &trace->tracks.items[i];
         if (!jk_channel_is_energy(&track->channel))
             continue;
+        /* A sum reaches no further than its terms, which are channels of energy too. */
         if (track->formula.kind != JK_FORMULA_NONE)
             track = jk_trace_find(trace, track->formula.inputs[0]);
-        if (!track || track->values.count == 0)
+        if (!track || jk_track_count(track) == 0)
             continue;
-        const int64_t *times = trace->series.items[track->series].times_ns.items;
-        int64_t last = times[track->values.count - 1];
-        *first_ns = found && *first_ns < times[0] ? *first_ns : times[0];
+        const jk_series *series = &trace->series.items[track->series];
+        int64_t first = jk_series_time(series, 0);
+        int64_t last = jk_series_time(series, jk_track_count(track) - 1);
+        *first_ns = found && *first_ns < first ? *first_ns : first;
         *last_ns = found && *last_ns > last ? *last_ns : last;
         found = true;
     }

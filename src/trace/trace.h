@@ -3,12 +3,32 @@
 #pragma once
 
 #include <joulekit/trace.h>
+#include <stdatomic.h>
 
 #include "base/names.h"
 
-/* Channels that were read together, and so share their times. */
+/* Evenly spaced times. */
+typedef struct jk_beat {
+    int64_t start_ns;
+    double step_ns;
+} jk_beat;
+
+static inline int64_t jk_beat_time(jk_beat beat, size_t row)
+{
+    return beat.start_ns + (int64_t)((double)(int64_t)row * beat.step_ns + 0.5);
+}
+
+typedef struct jk_stored_beat {
+    jk_beat beat;
+    size_t first_row;
+} jk_stored_beat;
+
+/* Channels that were read together, and so share their times. Either each row has its own time and
+ * the values are doubles, or the rows are evenly spaced and the values are floats. */
 typedef struct jk_series {
     JK_ARRAY(int64_t) times_ns;
+    JK_ARRAY(jk_stored_beat) beats; /* one for each unbroken stretch of even rows */
+    size_t even_rows;
     JK_ARRAY(size_t) tracks;
     bool polled;       /* by our own sampler, as opposed to taken from a log */
     int64_t period_ns; /* if polled; 0 when free-running */
@@ -18,13 +38,18 @@ typedef struct jk_series {
 typedef enum jk_formula_kind {
     JK_FORMULA_NONE,
     JK_FORMULA_PRODUCT,  /* of two inputs of one series: volts x amps */
-    JK_FORMULA_LOAD_LINE /* idle_w + swing_w x an input's load */
+    JK_FORMULA_LOAD_LINE, /* idle_w + swing_w x an input's load */
+    JK_FORMULA_SUM /* of the power of any channels, over the time that all of them cover */
 } jk_formula_kind;
+
+enum {
+    JK_MOST_INPUTS = 32
+};
 
 /* How analysis derives a channel that has no samples of its own. */
 typedef struct jk_formula {
     jk_formula_kind kind;
-    const char *inputs[2]; /* channel ids */
+    const char *inputs[JK_MOST_INPUTS]; /* channel ids; the rest are NULL */
     double idle_w[3];      /* the best guess, the least and the most */
     double swing_w[3];
 } jk_formula;
@@ -36,6 +61,7 @@ typedef struct jk_track {
     const char *twin; /* the id of a counter that this one may merely repeat */
     size_t series;    /* JK_NO_INDEX if it is derived, or could never be read */
     JK_ARRAY(double) values;
+    JK_ARRAY(float) floats;
 } jk_track;
 
 /* The ends of the ids of channels that watch for other people's work on a GPU. */
@@ -120,23 +146,48 @@ struct jk_trace {
     jk_calendar calendar;
     int64_t zero_ns;
     uint64_t lost_marks;
+    bool cut_off; /* its recording ends too soon */
     bool failed;
+    atomic_size_t holds; /* by results whose curves read its samples */
 };
 
 static inline size_t jk_series_count(const jk_series *series)
 {
-    return series->times_ns.count;
+    return series->even_rows ? series->even_rows : series->times_ns.count;
 }
+
+int64_t jk_even_time(const jk_series *series, size_t row);
 
 static inline int64_t jk_series_time(const jk_series *series, size_t row)
 {
-    return series->times_ns.items[row];
+    return series->even_rows ? jk_even_time(series, row) : series->times_ns.items[row];
+}
+
+static inline size_t jk_track_count(const jk_track *track)
+{
+    return track->floats.count ? track->floats.count : track->values.count;
 }
 
 static inline double jk_track_value(const jk_track *track, size_t row)
 {
-    return track->values.items[row];
+    return track->floats.count ? track->floats.items[row] : track->values.items[row];
 }
+
+/* The same for many rows, and faster. */
+void jk_series_read(const jk_series *series, size_t first, size_t count, int64_t *times_ns);
+void jk_track_read(const jk_track *track, size_t first, size_t count, double *values);
+
+/* The usual time between rows; 0 if no two differ. */
+double jk_series_step_s(const jk_series *series);
+
+/* The first row at or after a time; the number of rows if there is none. */
+size_t jk_series_find(const jk_series *series, int64_t time_ns);
+
+/* Fills in `times_ns` and `values` for a track of even rows too. False without memory. */
+bool jk_track_unpack(const jk_trace *trace, const jk_track *track);
+
+/* Keeps the trace alive until one more jk_trace_free of what this returns. */
+jk_trace *jk_trace_hold(const jk_trace *trace);
 
 #define JK_TRACE_PUSH(trace, list, ...) ((trace)->failed |= !JK_PUSH(list, __VA_ARGS__))
 
@@ -149,6 +200,10 @@ size_t jk_trace_add_track(jk_trace *trace, const jk_track *track);
 
 /* Adds a row: a value for each track of the series. */
 void jk_trace_append(jk_trace *trace, size_t series, int64_t time_ns, const double *values);
+
+/* Adds evenly spaced rows: an array of values for each track of the series. */
+void jk_trace_append_even(jk_trace *trace, size_t series, jk_beat beat, size_t rows,
+                          const float *const *columns);
 
 /* Removes the tracks and series that were added since there were that many. */
 void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count);

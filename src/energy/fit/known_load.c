@@ -43,7 +43,7 @@ bool jk_load_from_meter(jk_known_load *load, const jk_curve *meter, jk_interval 
     };
     /* The first step stands for all the time before, so it is a mean and not one noisy sample. */
     const double first_s = 0.1;
-    time.start_s = fmax(time.start_s, meter->time_s[0]);
+    time.start_s = fmax(time.start_s, jk_curve_time(meter, 0));
     double length_s = time.end_s - time.start_s;
     if (!allocate(load, (size_t)fmin(MOST_STEPS, length_s / 1e-3) + 1, 2))
         return false;

@@ -1,0 +1,126 @@
+/* Any channel's raw curve, by the cheapest way that its samples allow. */
+#include <stdlib.h>
+
+#include "energy/curve_sum.h"
+#include "energy/raw.h"
+#include "trace/axis.h"
+
+/* A track's readings, or two tracks' multiplied. By index, since the trace may gain channels. */
+typedef struct sample_view {
+    jk_curve_view view;
+    jk_trace *trace;
+    size_t tracks[2];
+} sample_view;
+
+static void read_samples(const jk_curve_view *view, size_t first, size_t count, double *time_s,
+                         double *power_w)
+{
+    const sample_view *own = (const sample_view *)view;
+    const jk_track *track = &own->trace->tracks.items[own->tracks[0]];
+    if (time_s) {
+        int64_t times_ns[JK_CURVE_BLOCK];
+        jk_series_read(&own->trace->series.items[track->series], first, count, times_ns);
+        for (size_t i = 0; i < count; i++)
+            time_s[i] = jk_axis_seconds(own->trace, times_ns[i]);
+    }
+    if (power_w)
+        jk_track_read(track, first, count, power_w);
+    if (power_w && own->tracks[1] != JK_NO_INDEX) {
+        double factors[JK_CURVE_BLOCK];
+        jk_track_read(&own->trace->tracks.items[own->tracks[1]], first, count, factors);
+        for (size_t i = 0; i < count; i++)
+            power_w[i] *= factors[i];
+    }
+}
+
+static void free_view(jk_curve_view *view)
+{
+    jk_trace_free(((sample_view *)view)->trace);
+    free(view);
+}
+
+static bool has_gap(const jk_trace *trace, size_t series)
+{
+    for (size_t i = 0; i < trace->gaps.count; i++)
+        if (trace->gaps.items[i].series == series)
+            return true;
+    return false;
+}
+
+/* A long run of instant readings with no fault is its own curve, and need not be copied. Any other
+ * leaves the curve empty. */
+static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve *curve)
+{
+    bool product = track->formula.kind == JK_FORMULA_PRODUCT;
+    const jk_track *read = product ? jk_trace_find(trace, track->formula.inputs[0]) : track;
+    const jk_track *factor = product ? jk_trace_find(trace, track->formula.inputs[1]) : track;
+    if (!read || !factor || read->series != factor->series || jk_track_count(read) < JK_LONG_CURVE ||
+        read->channel.kind != JK_KIND_INSTANT || has_gap(trace, read->series))
+        return true;
+    sample_view *view = malloc(sizeof *view);
+    if (!view)
+        return false;
+    const jk_series *series = &trace->series.items[read->series];
+    *view = (sample_view){{read_samples, free_view},
+                          jk_trace_hold(trace),
+                          {(size_t)(read - trace->tracks.items),
+                           product ? (size_t)(factor - trace->tracks.items) : JK_NO_INDEX}};
+    *curve = (jk_curve){.count = jk_track_count(read), .step_s = jk_series_step_s(series)};
+    bool whole = false;
+    bool allocated = jk_curve_set_view(curve, &view->view,
+                                       jk_longest_step_s(curve->step_s, series->polled), &whole);
+    if (!whole)
+        jk_curve_free(curve);
+    return allocated;
+}
+
+typedef struct request {
+    const jk_trace *trace;
+    double update_s;
+    jk_faults *faults;
+    size_t terms_left; /* a file's sums may form a circle, or repeat each other without end */
+} request;
+
+static bool curve_of(request *asked, const jk_track *track, jk_curve *curve);
+
+static bool add_terms(request *asked, const jk_formula *formula, jk_curve *curve) // NOLINT(misc-no-recursion)
+{
+    jk_curve terms[JK_MOST_INPUTS] = {0};
+    size_t count = 0;
+    bool allocated = true;
+    for (; allocated && count < JK_MOST_INPUTS && formula->inputs[count]; count++) {
+        const jk_track *term = jk_trace_find(asked->trace, formula->inputs[count]);
+        if (term && jk_channel_is_energy(&term->channel) && asked->terms_left > 0) {
+            asked->terms_left--;
+            allocated = curve_of(asked, term, &terms[count]);
+        }
+    }
+    allocated = allocated && jk_curve_sum_taking(terms, count, curve);
+    for (size_t i = 0; i < count; i++)
+        jk_curve_free(&terms[i]);
+    return allocated;
+}
+
+static bool curve_of(request *asked, const jk_track *track, jk_curve *curve) // NOLINT(misc-no-recursion)
+{
+    *curve = (jk_curve){0};
+    if (track->formula.kind == JK_FORMULA_SUM)
+        return add_terms(asked, &track->formula, curve);
+    if (!view_samples(asked->trace, track, curve))
+        return false;
+    if (curve->count)
+        return true;
+    jk_samples samples;
+    bool allocated = jk_samples_open(&samples, asked->trace, track) &&
+                     jk_raw_curve(&samples, asked->update_s, curve, asked->faults);
+    jk_samples_close(&samples);
+    return allocated;
+}
+
+bool jk_track_curve(const jk_trace *trace, const jk_track *track, double update_s, jk_curve *curve,
+                    jk_faults *faults)
+{
+    *faults = (jk_faults){0};
+    request asked = {trace, update_s, faults, .terms_left = 256};
+    return curve_of(&asked, track, curve);
+}
