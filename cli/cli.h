@@ -92,6 +92,7 @@ typedef struct reference_choice {
 } reference_choice;
 
 extern const struct argp input_argp;     /* input_choice */
+extern const struct argp offset_argp;    /* input_choice; for commands that have no reference */
 extern const struct argp reference_argp; /* reference_choice */
 
 /* With its regions. The caller frees the trace, even after a failure. */

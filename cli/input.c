@@ -8,6 +8,7 @@ enum {
     ASSUME_PERIOD,
     ENCODING,
     DECIMAL,
+    REGIONS_OFFSET,
     REFERENCE,
     REFERENCE_CHANNEL,
     OFFSET
@@ -23,6 +24,9 @@ static error_t parse_input(int key, char *text, struct argp_state *state)
         return 0;
     case REGIONS:
         add_text(state, &choice->regions, text);
+        return 0;
+    case REGIONS_OFFSET:
+        choice->options.regions_offset = text;
         return 0;
     case INPUT_FORMAT:
         choice->options.format = text;
@@ -47,9 +51,15 @@ static error_t parse_input(int key, char *text, struct argp_state *state)
 
 const struct argp input_argp = {
     (const struct argp_option[]){
-        {"regions", REGIONS, "FILE", 0, "A table with name, start_s and end_s; repeatable", 0},
+        {"regions", REGIONS, "FILE", 0,
+         "A table with name, start_s and end_s, a Chrome trace, or a CSV from Nsight Systems or "
+         "Tracy; repeatable",
+         0},
+        {"regions-offset", REGIONS_OFFSET, "TIME", 0,
+         "Add this to the regions' times (-1.5s), or give the moment of their time 0 (10:30:00.2)",
+         0},
         {"input-format", INPUT_FORMAT, "FORMAT", 0,
-         "jk, tegrastats, nvidia-smi or csv; by default, by content", 0},
+         "csv, nvidia-smi, perf, turbostat and so on; by default, by content", 0},
         {"column", COLUMN, "ROLE=NAME[:UNIT]", 0,
          "What a column holds, by name or number: time=2:ms, power=GPU; repeatable", 0},
         {"assume-period", ASSUME_PERIOD, "TIME", 0, "The time between rows that have no time stamp",
@@ -58,6 +68,16 @@ const struct argp input_argp = {
         {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
         {0}},
     .parser = parse_input};
+
+static error_t parse_offset(int key, char *text, struct argp_state *state)
+{
+    return key == REGIONS_OFFSET ? parse_input(key, text, state) : ARGP_ERR_UNKNOWN;
+}
+
+const struct argp offset_argp = {
+    (const struct argp_option[]){
+        {"offset", REGIONS_OFFSET, "TIME", 0, "The same as --regions-offset", 0}, {0}},
+    .parser = parse_offset};
 
 jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
                      jk_error **error)

@@ -52,7 +52,7 @@ const struct argp sensor_argp = {
     (const struct argp_option[]){
         {"sensor", SENSOR, "SPEC", 0,
          "Read this source; repeatable: auto (the default), rapl, nvml[:N], jetson, amdgpu[:N], "
-         "arc[:N], hwmon, battery, estimate, sim:tx2, sim:rtx3090, sim:a100",
+         "arc[:N], hwmon, battery, cray, estimate, sim:tx2, sim:rtx3090, sim:a100",
          0},
         {"idle-power", IDLE_POWER, "POWER", 0,
          "For the estimate: this machine's power when idle, such as 8W", 0},

@@ -7,12 +7,14 @@ pytest.register_assert_rewrite("product")
 
 import product  # noqa: E402
 
+LAUNCHERS = ("SLURM_", "OMPI_", "PMI", "PBS_", "LSB_", "FLUX_", "PALS_")
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     """Each test starts in an empty folder, with no real sensor, GPU or saved profile in sight."""
     for name in list(os.environ):
-        if name.startswith(("JOULEKIT_", "SUDO_", "CUDA_", "XDG_", "LC_")):
+        if name.startswith(("JOULEKIT_", "SUDO_", "CUDA_", "XDG_", "LC_", "NO_COLOR", *LAUNCHERS)):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))

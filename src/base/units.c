@@ -11,7 +11,7 @@
 /* Case is ignored because files get upper-cased, and nothing measured here draws megawatts. */
 static const jk_unit units[] = {
     {"W watt watts", JK_QUANTITY_POWER, 1},
-    {"mW milliwatt milliwatts", JK_QUANTITY_POWER, 1e-3},
+    {"mW mWatt mWatts milliwatt milliwatts", JK_QUANTITY_POWER, 1e-3},
     {"uW µW μW microwatt microwatts", JK_QUANTITY_POWER, 1e-6},
     {"kW kilowatt kilowatts", JK_QUANTITY_POWER, 1e3},
     {"J joule joules Ws", JK_QUANTITY_ENERGY, 1},

@@ -31,11 +31,11 @@ static void find_common_time(comparer *state)
     size_t a_end = a->count ? jk_curve_stretch_end(a, 0) : 0;
     size_t b_end = b->count ? jk_curve_stretch_end(b, 0) : 0;
     for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
-        jk_interval both = {fmax(a->time_s[i], b->time_s[j]),
-                            fmin(a->time_s[a_end - 1], b->time_s[b_end - 1])};
+        jk_interval both = {fmax(jk_curve_time(a, i), jk_curve_time(b, j)),
+                            fmin(jk_curve_time(a, a_end - 1), jk_curve_time(b, b_end - 1))};
         if (both.start_s < both.end_s)
             JK_TRACE_PUSH(state->notes, state->common, both);
-        if (a->time_s[a_end - 1] < b->time_s[b_end - 1])
+        if (jk_curve_time(a, a_end - 1) < jk_curve_time(b, b_end - 1))
             a_end = jk_curve_stretch_end(a, i = a_end);
         else
             b_end = jk_curve_stretch_end(b, j = b_end);
@@ -73,14 +73,6 @@ static bool add_deviation(comparer *state, const char *region, double start_s,
     return found.duration_s > 0;
 }
 
-static bool is_frame(const jk_figures *region)
-{
-    for (size_t i = 0; i < region->work_count; i++)
-        if (jk_text_equal(region->work[i].unit, "frame"))
-            return region->work[i].amount == region->summary.count;
-    return jk_text_is(region->summary.name, "frame");
-}
-
 static void add_occurrences(comparer *state, const jk_figures *region)
 {
     jk_interval all = {region->intervals[0].start_s,
@@ -105,7 +97,7 @@ static bool compare_curves(comparer *state, const jk_channel *channel, const jk_
     bool seen = false;
     for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++) {
         seen |= add_deviation(state, one->summary.name, NAN, one->intervals, one->interval_count);
-        if (one->summary.name && (state->each || is_frame(one)))
+        if (one->summary.name && (state->each || jk_figures_are_frames(one)))
             add_occurrences(state, one);
     }
     state->raw = state->corrected = NULL;

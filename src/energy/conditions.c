@@ -55,12 +55,15 @@ static jk_condition observe(const jk_analysis *analysis, const jk_track *track)
         for (size_t i = first; cumulative && i < end; i++) {
             double step = jk_track_value(track, i) - jk_track_value(track, i - 1);
             rise += step >= 0 ? step : 0;
-            rise_s += step >= 0 ? jk_seconds(jk_series_time(series, i) - jk_series_time(series, i - 1)) : 0;
+            rise_s += step >= 0
+                          ? jk_seconds(jk_series_time(series, i) - jk_series_time(series, i - 1))
+                          : 0;
         }
     }
     if (cumulative)
         return (jk_condition){.mean = rise_s > 0 ? rise / rise_s : NAN, .min = NAN, .max = NAN};
-    return (jk_condition){.mean = seen.count ? seen.sum / (double)seen.count : NAN, .min = seen.min, .max = seen.max};
+    return (jk_condition){
+        .mean = seen.count ? seen.sum / (double)seen.count : NAN, .min = seen.min, .max = seen.max};
 }
 
 static bool id_ends(const jk_channel *channel, const char *ending)
@@ -120,7 +123,8 @@ void jk_add_conditions(jk_analysis *analysis)
     jk_trace *notes = analysis->notes;
     for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
         const jk_track *track = &analysis->trace->tracks.items[i];
-        if (jk_channel_is_energy(&track->channel) || jk_track_count(track) == 0)
+        if (jk_channel_is_energy(&track->channel) || jk_track_count(track) == 0 ||
+            track->channel.quantity == JK_QUANTITY_TIME)
             continue;
         jk_condition condition = observe(analysis, track);
         if (isnan(condition.mean))

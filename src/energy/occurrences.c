@@ -99,7 +99,9 @@ bool jk_occurrences_add(jk_occurrences *occurrences, const jk_region_order *orde
             break;
         jk_interval time = {fmax(start_s, window->clip.start_s), fmin(end_s, window->clip.end_s)};
         bool outside = time.end_s < time.start_s || (time.end_s == time.start_s && end_s > start_s);
-        if (outside || reach_of(trace, region) < since_s)
+        /* Only whole frames count. */
+        bool cut_frame = region->from_pulses && (time.start_s > start_s || time.end_s < end_s);
+        if (outside || cut_frame || reach_of(trace, region) < since_s)
             continue;
         jk_occurrence found = {region, time, parent_of(occurrences, &latest, region), 0};
         allocated = jk_map_set(&latest, thread_of(region), occurrences->count) &&

@@ -3,15 +3,6 @@
 
 #include "energy/analysis.h"
 
-typedef struct jk_occurrence {
-    const jk_trace_region *region;
-    jk_interval time;
-    size_t parent;  /* an earlier occurrence, or JK_NO_INDEX */
-    size_t figures; /* in its sheet */
-} jk_occurrence;
-
-typedef JK_ARRAY(jk_occurrence) jk_occurrences;
-
 /* The regions in order of their starts, the longer first. */
 typedef struct jk_region_order {
     const jk_trace *trace;

@@ -4,16 +4,17 @@
 
 #include "trace/axis.h"
 
-double jk_longest_step_s(double usual_s, bool polled)
+double jk_longest_step_s(const jk_series *series, double usual_s)
 {
     /* Our own sampler may be held up for a moment, and then loses no more than any slow log. */
-    return fmax(10 * usual_s, polled ? 1 : 0);
+    return fmax(10 * fmax(usual_s, jk_seconds(series->period_ns)), series->polled ? 1 : 0);
 }
 
 /* Why the power between two good samples is not known, or NULL. */
 static const char *gap_between(const jk_samples *samples, size_t before, size_t after)
 {
-    double longest_s = jk_longest_step_s(samples->step_s, samples->polled);
+    double longest_s =
+        jk_longest_step_s(&samples->trace->series.items[samples->series], samples->step_s);
     size_t failed = after - before - 1;
     const char *recorded = jk_samples_gap(samples, before, after);
     if (recorded)
@@ -21,7 +22,9 @@ static const char *gap_between(const jk_samples *samples, size_t before, size_t 
     /* An amount that is lost cannot be had from its neighbours. */
     if (failed > (samples->kind == JK_KIND_AMOUNT ? 0U : 1U))
         return "readings failed";
-    if (jk_seconds(samples->times_ns[after] - samples->times_ns[before]) > longest_s)
+    /* An amount covers all the time before it, however long. */
+    if (samples->kind != JK_KIND_AMOUNT &&
+        jk_seconds(samples->times_ns[after] - samples->times_ns[before]) > longest_s)
         return "no reading came for a long time";
     return NULL;
 }

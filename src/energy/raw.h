@@ -13,7 +13,7 @@ bool jk_track_curve(const jk_trace *trace, const jk_track *track, double update_
                     jk_faults *faults);
 
 /* A step between readings that is longer than this is a gap. */
-double jk_longest_step_s(double usual_s, bool polled);
+double jk_longest_step_s(const jk_series *series, double usual_s);
 
 /* The part of that for curves that are stored. It adds to the faults. */
 bool jk_raw_curve(const jk_samples *samples, double update_s, jk_curve *curve, jk_faults *faults);

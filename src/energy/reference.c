@@ -28,7 +28,7 @@ bool jk_sum_parts(const jk_result *result, bool raw, jk_curve *sum)
     if (!densest || !jk_curve_reserve(sum, densest->count))
         return false;
     for (size_t i = 0; i < densest->count; i++) {
-        jk_interval step = {densest->time_s[i ? i - 1 : 0], densest->time_s[i]};
+        jk_interval step = {jk_curve_time(densest, i ? i - 1 : 0), jk_curve_time(densest, i)};
         double energy_j = 0;
         bool gap = false;
         for (size_t c = 0; c < result->channel_count; c++) {
@@ -97,22 +97,15 @@ static void shift(jk_truth *truth, double seconds, const char *aligned_by)
 
 static void follow_calendars(jk_truth *truth, const jk_trace *reference, const jk_trace *trace)
 {
-    const jk_calendar *calendar = &reference->calendar;
-    jk_moment zero = {.cycle_ns = calendar->cycle_ns, .has_zone = calendar->utc};
     int64_t time_ns = 0;
-    for (int order = 0; order < 2; order++) {
-        zero.day[order] =
-            (int32_t)((calendar->epoch_ns[order] + reference->zero_ns) / JK_NS_PER_DAY);
-        zero.time_ns = (calendar->epoch_ns[order] + reference->zero_ns) % JK_NS_PER_DAY;
-    }
-    if (calendar->known && jk_axis_from_moment(trace, &zero, &time_ns))
+    if (jk_axis_from_calendar(trace, &reference->calendar, reference->zero_ns, &time_ns))
         shift(truth, jk_axis_seconds(trace, time_ns), "clock");
 }
 
 static bool overlaps(const jk_curve *a, const jk_curve *b)
 {
-    return a->count && b->count && a->time_s[0] < b->time_s[b->count - 1] &&
-           b->time_s[0] < a->time_s[a->count - 1];
+    return a->count && b->count && jk_curve_time(a, 0) < jk_curve_time(b, b->count - 1) &&
+           jk_curve_time(b, 0) < jk_curve_time(a, a->count - 1);
 }
 
 static jk_status correlate(jk_truth *truth, const jk_curve *sensed, bool asked, double resolution_s,
@@ -161,6 +154,6 @@ jk_status jk_truth_make(jk_truth *truth, const jk_reference *reference, const jk
     return jk_fail(
         error, JK_ERROR_INPUT, "If their clocks differ, give --offset TIME, or --offset auto.",
         "the reference (%.3f s to %.3f s) does not overlap the sensor (%.3f s to %.3f s)",
-        curve->time_s[0], curve->time_s[curve->count ? curve->count - 1 : 0], sensed->time_s[0],
-        sensed->time_s[sensed->count ? sensed->count - 1 : 0]);
+        jk_curve_time(curve, 0), jk_curve_time(curve, curve->count ? curve->count - 1 : 0),
+        jk_curve_time(sensed, 0), jk_curve_time(sensed, sensed->count ? sensed->count - 1 : 0));
 }

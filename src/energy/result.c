@@ -26,6 +26,14 @@ jk_energy jk_energy_unknown(void)
                        .max_j = NAN};
 }
 
+bool jk_figures_are_frames(const jk_figures *region)
+{
+    for (size_t i = 0; i < region->work_count; i++)
+        if (jk_text_equal(region->work[i].unit, "frame"))
+            return region->work[i].amount == region->summary.count;
+    return jk_text_is(region->summary.name, "frame");
+}
+
 void jk_sheet_free(jk_sheet *sheet)
 {
     free(sheet->figures);
@@ -56,6 +64,7 @@ void jk_result_free(jk_result *result)
     for (size_t i = 0; jk_result_sheet(result, i); i++)
         jk_sheet_free(jk_result_sheet(result, i));
     free(result->runs.items);
+    free(result->occurrences.items);
     free(result->conditions.items);
     free(result->curves);
     jk_trace_free(result->about);

@@ -46,10 +46,19 @@ typedef struct jk_sheet {
     JK_ARRAY(jk_leaf) leaves;
 } jk_sheet;
 
+typedef struct jk_occurrence {
+    const jk_trace_region *region;
+    jk_interval time;
+    size_t parent;  /* an earlier occurrence, or JK_NO_INDEX */
+    size_t figures; /* in its sheet */
+} jk_occurrence;
+
+typedef JK_ARRAY(jk_occurrence) jk_occurrences;
+
 typedef struct jk_curves {
     jk_curve raw;
     jk_curve corrected; /* empty where the method is raw */
-    jk_curve stored; /* a copy of a view, for jk_result_curve */
+    jk_curve stored;    /* a copy of a view, for jk_result_curve */
 } jk_curves;
 
 struct jk_result {
@@ -59,7 +68,8 @@ struct jk_result {
     size_t channel_count;
     jk_curves *curves;
     jk_sheet sheet;
-    JK_ARRAY(jk_sheet) runs; /* only if there are several */
+    JK_ARRAY(jk_sheet) runs;    /* only if there are several */
+    jk_occurrences occurrences; /* of the mean sheet, for pictures; their `region` is NULL */
     JK_ARRAY(jk_condition) conditions;
     double baseline_s; /* or 0 */
     uint64_t late_ticks;
@@ -82,6 +92,9 @@ static inline double jk_gain_of(const jk_channel *channel)
 
 /* With every number NaN. */
 jk_energy jk_energy_unknown(void);
+
+/* Whether each occurrence is one frame. */
+bool jk_figures_are_frames(const jk_figures *figures);
 
 void jk_sheet_free(jk_sheet *sheet);
 

@@ -138,6 +138,11 @@ static bool lay_out_mean(layout *state)
     if (allocated && last)
         analysis->result->sheet.figures->summary.exit_status = last->exit_status;
     free(counted);
+    jk_occurrences *kept = &analysis->result->occurrences;
+    *kept = state->occurrences;
+    state->occurrences = (jk_occurrences){0};
+    for (size_t i = 0; i < kept->count; i++)
+        kept->items[i].region = NULL; /* the trace may go */
     return allocated;
 }
 

@@ -54,8 +54,9 @@ static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve 
     bool product = track->formula.kind == JK_FORMULA_PRODUCT;
     const jk_track *read = product ? jk_trace_find(trace, track->formula.inputs[0]) : track;
     const jk_track *factor = product ? jk_trace_find(trace, track->formula.inputs[1]) : track;
-    if (!read || !factor || read->series != factor->series || jk_track_count(read) < JK_LONG_CURVE ||
-        read->channel.kind != JK_KIND_INSTANT || has_gap(trace, read->series))
+    if (!read || !factor || read->series != factor->series ||
+        jk_track_count(read) < JK_LONG_CURVE || read->channel.kind != JK_KIND_INSTANT ||
+        has_gap(trace, read->series))
         return true;
     sample_view *view = malloc(sizeof *view);
     if (!view)
@@ -67,8 +68,8 @@ static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve 
                            product ? (size_t)(factor - trace->tracks.items) : JK_NO_INDEX}};
     *curve = (jk_curve){.count = jk_track_count(read), .step_s = jk_series_step_s(series)};
     bool whole = false;
-    bool allocated = jk_curve_set_view(curve, &view->view,
-                                       jk_longest_step_s(curve->step_s, series->polled), &whole);
+    bool allocated =
+        jk_curve_set_view(curve, &view->view, jk_longest_step_s(series, curve->step_s), &whole);
     if (!whole)
         jk_curve_free(curve);
     return allocated;
@@ -83,7 +84,8 @@ typedef struct request {
 
 static bool curve_of(request *asked, const jk_track *track, jk_curve *curve);
 
-static bool add_terms(request *asked, const jk_formula *formula, jk_curve *curve) // NOLINT(misc-no-recursion)
+static bool add_terms(request *asked, const jk_formula *formula,
+                      jk_curve *curve) // NOLINT(misc-no-recursion)
 {
     jk_curve terms[JK_MOST_INPUTS] = {0};
     size_t count = 0;
@@ -101,7 +103,8 @@ static bool add_terms(request *asked, const jk_formula *formula, jk_curve *curve
     return allocated;
 }
 
-static bool curve_of(request *asked, const jk_track *track, jk_curve *curve) // NOLINT(misc-no-recursion)
+static bool curve_of(request *asked, const jk_track *track,
+                     jk_curve *curve) // NOLINT(misc-no-recursion)
 {
     *curve = (jk_curve){0};
     if (track->formula.kind == JK_FORMULA_SUM)

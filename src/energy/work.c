@@ -79,11 +79,14 @@ static double sum_regions(const jk_work_index *index, const jk_occurrences *all,
         const jk_occurrence *occurrence = &all->items[i];
         double own = own_work(index, occurrence, unit);
         double amount = isnan(own) ? below[i].all : own + below[i].namesakes;
+        double inner = below[i].all;
         below[i] = (from_children){0};
         if (amount == 0)
             continue;
         if (!inside_namesake(all, occurrence))
             amounts[occurrence->figures] += amount;
+        /* Pulses may cover only part of the run, and jk_frame may count the same frames. */
+        amount = occurrence->region->from_pulses ? inner : amount;
         if (occurrence->parent == JK_NO_INDEX) {
             outermost += amount;
             continue;

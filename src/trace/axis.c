@@ -67,6 +67,17 @@ bool jk_axis_from_moment(const jk_trace *trace, const jk_moment *moment, int64_t
     return true;
 }
 
+bool jk_axis_from_calendar(const jk_trace *trace, const jk_calendar *other, int64_t other_ns,
+                           int64_t *time_ns)
+{
+    jk_moment moment = {.cycle_ns = other->cycle_ns, .has_zone = other->utc};
+    for (int order = 0; order < 2; order++) {
+        moment.day[order] = (int32_t)((other->epoch_ns[order] + other_ns) / JK_NS_PER_DAY);
+        moment.time_ns = (other->epoch_ns[order] + other_ns) % JK_NS_PER_DAY;
+    }
+    return other->known && jk_axis_from_moment(trace, &moment, time_ns);
+}
+
 int64_t jk_axis_from_seconds(const jk_trace *trace, double seconds)
 {
     int64_t time_ns = jk_nanoseconds(seconds);

@@ -16,6 +16,10 @@ int64_t jk_axis_from_seconds(const jk_trace *trace, double seconds);
  * to the samples. False if the trace has no calendar. */
 bool jk_axis_from_moment(const jk_trace *trace, const jk_moment *moment, int64_t *time_ns);
 
+/* The same for a time on another trace's clock. False unless both have a calendar. */
+bool jk_axis_from_calendar(const jk_trace *trace, const jk_calendar *other, int64_t other_ns,
+                           int64_t *time_ns);
+
 /* Seconds since the trace's zero: the axis of every result. */
 static inline double jk_axis_seconds(const jk_trace *trace, int64_t time_ns)
 {

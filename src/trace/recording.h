@@ -20,6 +20,7 @@ enum {
 
 enum jk_block_kind {
     JK_BLOCK_HEAD = JK_BLOCK_KIND('H', 'E', 'A', 'D'),
+    JK_BLOCK_DESCRIPTION = JK_BLOCK_KIND('D', 'E', 'S', 'C'),
     JK_BLOCK_SAMPLES = JK_BLOCK_KIND('S', 'M', 'P', 'L'),
     JK_BLOCK_EVEN = JK_BLOCK_KIND('E', 'V', 'E', 'N'),
     JK_BLOCK_MARKS = JK_BLOCK_KIND('M', 'A', 'R', 'K'),

@@ -1,10 +1,13 @@
 /* Blocks of evenly spaced float32 rows, as an oscilloscope gives them. */
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "trace/recording.h"
+
+#pragma weak jk_recording_add_block
 
 /* How such a block begins. Each column follows whole. */
 typedef struct even_start {
@@ -26,9 +29,8 @@ void jk_recording_add_even(jk_recording *recording, size_t series, jk_beat beat,
         recording->failure = ENOMEM;
     for (size_t first = 0; start && first < rows; first += most) {
         size_t count = rows - first < most ? rows - first : most;
-        *start = (even_start){{(uint32_t)series, (uint32_t)column_count},
-                              jk_beat_time(beat, first),
-                              beat.step_ns};
+        *start = (even_start){
+            {(uint32_t)series, (uint32_t)column_count}, jk_beat_time(beat, first), beat.step_ns};
         for (size_t i = 0; i < column_count; i++)
             memcpy((float *)(start + 1) + i * count, columns[i] + first, count * sizeof(float));
         jk_recording_add_block(recording, JK_BLOCK_EVEN, start,
@@ -46,7 +48,8 @@ void jk_recording_add_even_series(jk_recording *recording, const jk_trace *trace
         recording->failure = ENOMEM;
     for (size_t b = 0; columns && b < even->beats.count; b++) {
         jk_stored_beat stored = even->beats.items[b];
-        size_t end = b + 1 < even->beats.count ? even->beats.items[b + 1].first_row : even->even_rows;
+        size_t end =
+            b + 1 < even->beats.count ? even->beats.items[b + 1].first_row : even->even_rows;
         for (size_t i = 0; i < even->tracks.count; i++)
             columns[i] = trace->tracks.items[even->tracks.items[i]].floats.items + stored.first_row;
         stored.beat.start_ns += shift_ns;
@@ -70,9 +73,11 @@ bool jk_take_even_block(jk_trace *trace, const void *content, size_t size)
         (size - sizeof start) % (width * sizeof(float)))
         return false;
     size_t rows = (size - sizeof start) / (width * sizeof(float));
-    int64_t earliest_ns = series->even_rows ? jk_series_time(series, series->even_rows - 1) : 0;
+    int64_t earliest_ns =
+        series->even_rows ? jk_series_time(series, series->even_rows - 1) : 1 - JK_TIME_LIMIT_NS;
     if (start.start_ns < earliest_ns || !(start.step_ns > 0) ||
-        !((double)start.start_ns + (double)rows * start.step_ns < (double)JK_TIME_LIMIT_NS))
+        !(fmax(0, (double)start.start_ns) + (double)rows * start.step_ns <
+          (double)JK_TIME_LIMIT_NS))
         return false;
     const float **columns = calloc(width, sizeof *columns);
     trace->failed |= !columns;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "marks/ring.h"
+#include "trace/description.h"
 #include "trace/head.h"
 #include "trace/pairing.h"
 #include "trace/recording.h"
@@ -23,6 +24,7 @@ typedef struct reader {
     JK_ARRAY(uint64_t) content; /* words, so that it is aligned for any number */
     size_t offset;              /* of the block in the file */
     bool has_head;
+    bool described; /* it is an export, which says what a recording leaves to be worked out */
     bool peeking;
 } reader;
 
@@ -56,7 +58,8 @@ static bool take_samples(reader *state)
         int64_t time_ns = 0;
         memcpy(&time_ns, bytes + at, sizeof time_ns);
         size_t rows = series->times_ns.count;
-        if (!is_time(time_ns) || (rows && time_ns < series->times_ns.items[rows - 1]))
+        int64_t earliest_ns = rows ? series->times_ns.items[rows - 1] : 1 - JK_TIME_LIMIT_NS;
+        if (time_ns < earliest_ns || time_ns >= JK_TIME_LIMIT_NS)
             return false;
         jk_trace_append(trace, start.series, time_ns, (const void *)(bytes + at + sizeof time_ns));
     }
@@ -169,6 +172,9 @@ static bool take_block(reader *state)
     if (!state->has_head)
         return state->has_head = state->start.kind == JK_BLOCK_HEAD && take_json(state, take_head);
     switch (state->start.kind) {
+    case JK_BLOCK_DESCRIPTION:
+        state->described = true;
+        return take_json(state, jk_description_from_json);
     case JK_BLOCK_SAMPLES:
         return take_samples(state);
     case JK_BLOCK_EVEN:
@@ -274,7 +280,7 @@ static jk_status read_recording(jk_input *input, bool peeking, jk_trace *trace, 
 {
     reader state = {.input = input, .trace = trace, .peeking = peeking};
     jk_status status = read_blocks(&state, error);
-    if (status == JK_OK)
+    if (status == JK_OK && !state.described)
         close_spans(trace);
     jk_pairing_finish(&state.pairing, trace);
     free(state.content.items);

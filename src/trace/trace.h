@@ -37,9 +37,9 @@ typedef struct jk_series {
 
 typedef enum jk_formula_kind {
     JK_FORMULA_NONE,
-    JK_FORMULA_PRODUCT,  /* of two inputs of one series: volts x amps */
+    JK_FORMULA_PRODUCT,   /* of two inputs of one series: volts x amps */
     JK_FORMULA_LOAD_LINE, /* idle_w + swing_w x an input's load */
-    JK_FORMULA_SUM /* of the power of any channels, over the time that all of them cover */
+    JK_FORMULA_SUM        /* of the power of any channels, over the time that all of them cover */
 } jk_formula_kind;
 
 enum {
@@ -50,7 +50,7 @@ enum {
 typedef struct jk_formula {
     jk_formula_kind kind;
     const char *inputs[JK_MOST_INPUTS]; /* channel ids; the rest are NULL */
-    double idle_w[3];      /* the best guess, the least and the most */
+    double idle_w[3];                   /* the best guess, the least and the most */
     double swing_w[3];
 } jk_formula;
 
@@ -76,6 +76,7 @@ typedef struct jk_trace_region {
     uint32_t thread;
     bool unfinished; /* `end_ns` is then JK_TIME_LIMIT_NS */
     bool from_file;
+    bool from_pulses; /* a frame between two pulses of a channel */
 } jk_trace_region;
 
 typedef struct jk_trace_work {
