@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import datetime
 import functools
 import math
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from typing import Any, ClassVar, NoReturn, Union
 
 from .errors import ArgumentError, Error, InputError, ResourceError, SensorError
@@ -18,12 +20,15 @@ from .errors import ArgumentError, Error, InputError, ResourceError, SensorError
 Path = Union[str, "os.PathLike[str]"]
 Texts = Union[str, Iterable[str], None]
 Quantity = Union[float, str]  # in SI units, or with a unit of its own, as in "10ms"
+Moment = Union[float, str, datetime.datetime, datetime.time]  # a number is seconds
 
 TEXT, VERBOSE_TEXT, JSON = range(3)  # jk_report_format
 QUANTITIES = (
     *("power", "energy", "voltage", "current", "frequency"),
     *("temperature", "load", "count", "time", "throttle"),
 )
+SCRATCH = "joulekit-table-"
+_hidden: set[str] = set()
 _ERRORS = {1: ArgumentError, 2: InputError, 3: ResourceError, 4: SensorError, 5: ResourceError}
 
 
@@ -162,6 +167,11 @@ class Sized(ctypes.Structure):
     def __init__(self, **members: object) -> None:
         super().__init__(size=ctypes.sizeof(self), **members)
 
+    def keep(self, member: str, handle: Handle) -> None:
+        """Points a `c_void_p` member at a C object, which then lives as long as the struct."""
+        setattr(self, member, handle._as_parameter_)
+        vars(self)[f"_kept_{member}"] = handle
+
 
 def written(write: Callable[..., None], *arguments: object) -> str:
     """What `write(*arguments, stream)` writes. It must not be declared `slow`."""
@@ -178,8 +188,32 @@ def written(write: Callable[..., None], *arguments: object) -> str:
         _libc.free(buffer)
 
 
+_open_draft = checked("jk_draft_open", c_char_p, c_bool, c_bool, c_void_p)
+_draft_stream = function("jk_draft_stream", c_void_p, c_void_p)
+_keep_draft = checked("jk_draft_close", c_void_p, c_int)
+_drop_draft = function("jk_draft_close", c_int, c_void_p, c_int, c_void_p)
+
+
+def write_file(to: Path, write: Callable[..., None], *arguments: object) -> None:
+    """Likewise into a file, whole or not at all. It does not replace a recording."""
+    draft = c_void_p()
+    try:
+        _open_draft(path(to, "the output"), False, False, byref(draft))
+        write(*arguments, _draft_stream(draft))
+    except BaseException:
+        _drop_draft(draft, 1, None)
+        raise
+    _keep_draft(draft, 0)
+
+
+def hide_scratch(folder: str) -> None:
+    """From now on, messages leave out the scratch folders that lie in this one."""
+    _hidden.add(re.escape(os.path.join(folder, SCRATCH)) + r"\w+/")
+
+
 def decode(value: bytes | None) -> str:
-    return (value or b"").decode(errors="replace")
+    decoded = (value or b"").decode(errors="replace")
+    return re.sub("|".join(_hidden), "", decoded) if _hidden else decoded
 
 
 def text(value: str | None, what: str) -> bytes | None:
@@ -260,8 +294,10 @@ def quantity(value: Quantity | None, kind: str, what: str) -> float:
     return number(parsed.value, what)
 
 
-def time_text(value: Quantity | None, what: str) -> bytes | None:
-    """For an option that C takes as text. A number is seconds, and may be negative."""
+def time_text(value: Moment | None, what: str) -> bytes | None:
+    """For an option that C takes as text. A number may be negative."""
+    if isinstance(value, (datetime.datetime, datetime.time)):
+        value = value.isoformat()
     if value is None or isinstance(value, str):
         return text(value, what)
     number(abs(value), what)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import datetime
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_void_p
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native
-from ._native import Handle, Path, Texts, checked
+from ._native import Handle, Moment, Path, Texts, checked
+from .reading import ReadOptions, Source, as_trace
 from .result import Result
-from .trace import ReadOptions, Source, as_trace
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Moment = Union[float, str, datetime.datetime, datetime.time]
 METHODS = ("auto", "raw", "derivative", "fit")
 
 
@@ -52,12 +50,6 @@ class _AnalysisOptions(_native.Sized):
 _analyze = checked("jk_analyze", c_void_p, c_void_p, c_void_p, slow=True)
 
 
-def _moment(value: Moment | None, what: str) -> bytes | None:
-    if isinstance(value, (datetime.datetime, datetime.time)):
-        value = value.isoformat()
-    return _native.time_text(value, what)
-
-
 def _analysis_options(options: Any) -> _AnalysisOptions:
     _native.only(options, AnalysisOptions)
     return _AnalysisOptions(
@@ -67,8 +59,8 @@ def _analysis_options(options: Any) -> _AnalysisOptions:
         channels=_native.texts(options.get("channels"), "channels"),
         total=_native.text(options.get("total"), "total"),
         profile=_native.path(options.get("profile"), "profile"),
-        to=_moment(options.get("end"), "end"),
-        **{"from": _moment(options.get("start"), "start")},
+        to=_native.time_text(options.get("end"), "end"),
+        **{"from": _native.time_text(options.get("start"), "start")},
     )
 
 

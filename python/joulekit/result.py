@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from ctypes import c_int, c_void_p
-from typing import Literal
+from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ._document import Document, Record
-from ._native import Handle, checked
-from .trace import Trace
+from ._native import Handle, Texts, checked, function
+from .trace import Trace, pick
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
 
 _write = checked("jk_result_write", c_void_p, c_int, c_void_p)
+_curve = function("jk_result_curve", c_size_t, c_void_p, c_size_t, c_void_p, c_void_p)
+_is_stepped = function("jk_result_curve_is_stepped", c_bool, c_void_p, c_size_t)
+_stretch_end = function("jk_result_curve_stretch_end", c_size_t, c_void_p, c_size_t, c_size_t)
 
 
 class Energy(Record):
@@ -44,6 +53,14 @@ class Energy(Record):
     lacks: list[str] | None
 
 
+class Footprint(Record):
+    """What the total costs and emits, from the user's own figures."""
+
+    cost: float | None
+    currency: str | None
+    co2e_g: float | None
+
+
 class Summary(Record):
     """What runs and regions both have."""
 
@@ -52,7 +69,8 @@ class Summary(Record):
     work: dict[str, float]
     channels: list[Energy]
     total: Energy | None
-    _parts = {"channels": Energy, "total": Energy}
+    footprint: Footprint | None
+    _parts = {"channels": Energy, "total": Energy, "footprint": Footprint}
 
 
 class RegionResult(Summary):
@@ -81,9 +99,91 @@ class Run(Summary):
         return found[0]
 
 
+class Condition(Record):
+    """A temperature, clock, load or the like, while the command ran."""
+
+    id: str
+    label: str
+    quantity: str
+    unit: str
+    origin: str
+    mean: float
+    min: float | None
+    max: float | None
+
+
+class Unavailable(Record):
+    """A sensor that could not be read."""
+
+    id: str
+    reason: str
+    remedy: str
+    absent: bool
+
+
+class Curve(NamedTuple):
+    """A channel's corrected power. The arrays are the library's own, and read-only."""
+
+    time_s: NDArray[np.float64]
+    power_w: NDArray[np.float64]
+    stepped: bool  # a point is the mean since the point before, as from a counter
+    stretches: list[slice]  # of points; between two of them lies a gap
+
+
 class Result(Document, Run):
     """A run, or the mean of its repeats. It prints as the command line does."""
 
+    runs: list[Run] | None
+    baseline_s: float | None
+    late_ticks: int
+    lost_marks: int
+    conditions: list[Condition]
+    metadata: dict[str, str]
+    unavailable: list[Unavailable]
+    _parts = {**Run._parts, "runs": Run, "conditions": Condition, "unavailable": Unavailable}
+    _trace: Trace | None = None
+
     def __init__(self, handle: Handle, trace: Trace | None = None) -> None:
         super().__init__(handle, _write)
-        self.trace = trace
+        self._trace = trace
+
+    def curve(self, channel: str | None = None) -> Curve:
+        """Power over time, by the channel's id or label. An only channel needs no name."""
+        from ._arrays import view
+
+        index, handle = pick(self.channels, channel), self._handle
+        times, powers = c_void_p(), c_void_p()
+        count = _curve(handle, index, byref(times), byref(powers))
+        edges = [0]
+        while edges[-1] < count:
+            edges.append(_stretch_end(handle, index, edges[-1]))
+        return Curve(
+            view(times.value, count, "float64", handle),
+            view(powers.value, count, "float64", handle),
+            _is_stepped(handle, index),
+            [*map(slice, edges, edges[1:])],
+        )
+
+    def to_pandas(self, channels: bool = False) -> pandas.DataFrame:
+        """A row for the run, whose `region` is missing, and one for each region.
+
+        With `channels`, or where there is no total, each has a row for every channel as well.
+        """
+        from ._frames import result_frame
+
+        return result_frame(self, channels)
+
+    def plot(self, ax: Axes | None = None, *, channels: Texts = None, raw: bool = True) -> Axes:
+        """Draws power over time and the regions with matplotlib, and gives the axes.
+
+        By default it shows the channels of the total. With `raw`, a corrected channel's own
+        readings are drawn faintly behind it.
+        """
+        from ._plot import plot
+
+        return plot(self, ax, channels, raw)
+
+    def _repr_html_(self) -> str:
+        from ._html import result_table
+
+        return result_table(self)

@@ -6,17 +6,19 @@ import contextlib
 import contextvars
 import copy
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_void_p
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from . import _native, _sync
 from ._decorate import Function, decorate
+from ._document import Document, Record
 from ._native import Handle, Path, Quantity, Texts, checked, function
 from .analysis import AnalysisOptions, _analysis_options, analyze
 from .errors import ArgumentError
-from .result import Result
+from .result import Result, Unavailable
 from .trace import Trace
 
 if TYPE_CHECKING:
@@ -59,10 +61,28 @@ class _SessionOptions(_native.Sized):
 _open = checked("jk_session_open", c_void_p, c_void_p)
 _stop = checked("jk_session_stop", c_void_p, c_void_p)
 _environment = function("jk_session_environment", c_char_p, c_void_p)
+_list = checked("jk_sensors_list", c_void_p, c_void_p)
+_write_channels = checked("jk_trace_write_channels", c_void_p, c_int, c_void_p)
+_new_laps = function("jk_laps_new", c_void_p, c_void_p)
+_take_lap = checked("jk_laps_take", c_void_p, c_void_p)
 
 _VARIABLE = "JOULEKIT_MARKS"
 _environment_lock = threading.RLock()
 _calling: contextvars.ContextVar[object] = contextvars.ContextVar("joulekit", default=None)
+
+
+class Listing(Document):
+    """What `sensors()` gives."""
+
+    channels: list[Record]
+    conditions: list[Record]
+    metadata: dict[str, str]
+    unavailable: list[Unavailable]
+    _parts = {"channels": Record, "conditions": Record, "unavailable": Unavailable}
+
+
+class _Session(Handle):
+    laps: Handle  # it points into the session, so use it only under the session's lock
 
 
 def _session_options(sensors: Texts, options: Any) -> _SessionOptions:
@@ -91,6 +111,13 @@ def _advertise(entry: str, present: bool) -> None:
             os.environ.pop(_VARIABLE, None)
 
 
+def sensors(sensors: Texts = None) -> Listing:
+    """What can be measured here, and for the rest, why not and what to do: `joulekit list`."""
+    trace = Handle("jk_trace_free")
+    _list(byref(_session_options(sensors, {})), trace.out)
+    return Listing(trace, _write_channels)
+
+
 class Measurement:
     """What `measure()` gives. Use it with `with`, as a decorator, or by `start()` and `stop()`."""
 
@@ -110,7 +137,7 @@ class Measurement:
         self._options = _session_options(sensors, options)
         self._wait = _sync.waiter(sync)
         self._on_result = on_result
-        self._session: Handle | None = None
+        self._session: _Session | None = None
         self._owner = 0
         self._entry = ""
         self._trace: Trace | None = None
@@ -121,9 +148,10 @@ class Measurement:
         if self._session:
             raise ArgumentError("this measurement is already running")
         self._wait()
-        session = Handle("jk_session_close")
+        session = _Session("jk_session_close")
         try:
             _open(byref(self._options), session.out)
+            session.laps = Handle("jk_laps_free", _new_laps(session))
             self._entry = os.fsdecode(_environment(session)).partition("=")[2].split(";")[-1]
             _advertise(self._entry, True)
             self._owner, self._trace, self._result = os.getpid(), None, None
@@ -152,6 +180,19 @@ class Measurement:
                 session.close()
         if self._on_result:
             self._on_result(self.result)
+
+    def lap(self) -> Result:
+        """The energy since the lap before, or since the start, while the measurement goes on.
+
+        It does not wait for lagging sensors, so its intervals are wider than `result`'s.
+        """
+        session, trace = self._session, Handle("jk_trace_free")
+        with _native.locked([session]):
+            if not session or not session._as_parameter_:
+                raise ArgumentError("this measurement is not running")
+            _take_lap(session.laps, trace.out)
+        whole: Any = {**self._analysis, "start": None, "end": None}
+        return analyze(Trace(trace), **whole)
 
     def stop(self) -> Result:
         """Ends the measurement, and waits for lagging sensors."""
@@ -203,6 +244,13 @@ class Measurement:
         wrapper = decorate(function, measured)
         wrapper.measurement = self  # type: ignore[attr-defined]
         return wrapper
+
+    def __del__(self) -> None:
+        if getattr(self, "_session", None) and not sys.is_finalizing():
+            _advertise(self._entry, False)
+
+    def _repr_html_(self) -> str | None:
+        return self.result._repr_html_() if self._trace else None
 
     def __repr__(self) -> str:
         state = "running" if self._session else "not started"
