@@ -22,6 +22,22 @@ foreach(asset ${assets})
   embed_text(${asset_name} asset_text)
 endforeach()
 
+# Version 2 of dygraphs makes the timeline zoom. Older releases of Ubuntu lack it.
+find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs
+          NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+set(dygraphs "")
+if(DYGRAPHS_SCRIPT)
+  file(READ ${DYGRAPHS_SCRIPT} dygraphs)
+  string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" dygraphs "${dygraphs}")
+  file(READ ${PROJECT_SOURCE_DIR}/cmake/parts/dygraphs-licence.txt dygraphs_licence)
+  string(PREPEND dygraphs "/*\n${dygraphs_licence}*/\n")
+  install(FILES cmake/parts/dygraphs-licence.txt DESTINATION ${CMAKE_INSTALL_DOCDIR})
+else()
+  message(WARNING "Reports will have a timeline that does not zoom. Install libjs-dygraphs, or "
+                  "give -DDYGRAPHS_SCRIPT=/path/to/dygraph.min.js.")
+endif()
+embed_text(dygraphs_js dygraphs)
+
 # By way of a copy, which is left alone while nothing changes.
 file(WRITE ${PROJECT_BINARY_DIR}/generated/assets.c.new "${assets_source}")
 configure_file(${PROJECT_BINARY_DIR}/generated/assets.c.new ${PROJECT_BINARY_DIR}/generated/assets.c

@@ -79,9 +79,11 @@ static unsigned colour_of(const jk_chart *chart, size_t index)
 static double write_legend(jk_page *page, const jk_chart *chart, const frame *around)
 {
     jk_legend legend = {.left = around->x.from, .right = around->x.to, .y = 14};
-    for (size_t i = 0; i < chart->trail_count; i++)
+    for (size_t i = 0; i < chart->trail_count; i++) {
+        legend.key = chart->trails[i].kind == JK_TRAIL_POINTS ? JK_KEY_DOT : JK_KEY_LINE;
         if (chart->trails[i].name)
             jk_legend_add(page, &legend, colour_of(chart, i), chart->trails[i].name);
+    }
     return legend.used > 0 ? legend.y : 0;
 }
 

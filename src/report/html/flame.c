@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/names.h"
 #include "base/units.h"
 #include "report/html/plot.h"
 
@@ -21,6 +22,11 @@ typedef struct box {
     double scale; /* the width of a child, for each unit of its weight */
     size_t level;
 } box;
+
+typedef struct palette {
+    jk_names families;
+    jk_map places;
+} palette;
 
 static double weight_of(const jk_flame_node *node)
 {
@@ -54,23 +60,39 @@ static size_t lay_out(const jk_flame_node *nodes, size_t count, box *boxes)
     return levels;
 }
 
-static void write_box(jk_page *page, const jk_flame_node *node, const box *placed, double whole,
-                      jk_quantity quantity)
+/* Families take the colours in turn. */
+static unsigned colour_of(const jk_flame_node *node, palette *colours)
 {
-    jk_shown weight = jk_show(node->weight, quantity);
-    jk_page_markup(page, "<div class=\"c%u\" style=\"--x:%.7f;--w:%.7f;--y:%zu\" title=\"",
-                   jk_colour_of(node->family ? node->family : node->name), placed->left,
-                   placed->width, placed->level - 1);
+    if (node->colour)
+        return node->colour - 1;
+    uint64_t family =
+        (uintptr_t)jk_names_keep(&colours->families, node->family ? node->family : node->name);
+    size_t place = jk_map_get(&colours->places, family);
+    if (place == JK_NO_INDEX) {
+        place = colours->places.count;
+        colours->families.failed |= !jk_map_set(&colours->places, family, place);
+    }
+    return (unsigned)(place % JK_COLOURS);
+}
+
+static void write_box(jk_page *page, const jk_flame_node *node, const box *placed, unsigned colour,
+                      const char *weight, const char *share)
+{
+    jk_page_markup(page, "<div class=\"c%u%s\" style=\"--x:%.7f;--w:%.7f;--y:%zu\" title=\"",
+                   colour, node->unresolved ? " unresolved" : "", placed->left, placed->width,
+                   placed->level - 1);
     jk_page_text(page, node->name);
-    jk_page_markup(page, ": %s, %s", weight.text,
-                   jk_show(node->weight / whole, JK_QUANTITY_LOAD).text);
+    if (node->unresolved)
+        jk_page_markup(page, ": unresolved, so its width is a guess");
+    else
+        jk_page_markup(page, ": %s, %s", weight, share);
     if (node->detail) {
         jk_page_markup(page, "; ");
         jk_page_text(page, node->detail);
     }
     jk_page_markup(page, "\">");
     jk_page_element(page, "span", node->name);
-    jk_page_markup(page, " <small>%s</small></div>\n", weight.text);
+    jk_page_markup(page, " <small>%s</small></div>\n", node->unresolved ? "unresolved" : weight);
 }
 
 void jk_page_flame(jk_page *page, const jk_flame_node *nodes, size_t count, jk_quantity quantity)
@@ -80,11 +102,14 @@ void jk_page_flame(jk_page *page, const jk_flame_node *nodes, size_t count, jk_q
     if (!boxes)
         return;
     size_t left_out = 0;
+    palette colours = {0};
     jk_page_markup(page, "<div class=\"flame\" style=\"--levels:%zu\">\n",
                    lay_out(nodes, count, boxes));
     for (size_t i = 0; i < count; i++) {
         if (is_drawn(&boxes[i]))
-            write_box(page, &nodes[i], &boxes[i], boxes[count].children, quantity);
+            write_box(page, &nodes[i], &boxes[i], colour_of(&nodes[i], &colours),
+                      jk_show(nodes[i].weight, quantity).text,
+                      jk_show(nodes[i].weight / boxes[count].children, JK_QUANTITY_LOAD).text);
         else
             left_out += boxes[i].width > 0;
     }
@@ -92,5 +117,8 @@ void jk_page_flame(jk_page *page, const jk_flame_node *nodes, size_t count, jk_q
     if (left_out)
         jk_page_note(page, "Not drawn, being under 0.01%% of the whole or over %d deep: %zu.",
                      MOST_LEVELS, left_out);
+    page->failed |= colours.families.failed;
+    jk_names_free(&colours.families);
+    jk_map_free(&colours.places);
     free(boxes);
 }

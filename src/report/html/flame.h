@@ -12,6 +12,8 @@ typedef struct jk_flame_node {
     const char *family; /* nodes of one family share a colour; by default, those of one name */
     size_t parent;      /* an earlier node, or JK_NO_INDEX */
     double weight;      /* its children's included */
+    unsigned colour;    /* if not 0, one more than a colour of plot.h, in place of its family's */
+    bool unresolved;    /* its weight is a guess, so it is hatched and shows no figure */
 } jk_flame_node;
 
 /* Siblings keep their order. Children that outweigh their parent are drawn to fit it, and still

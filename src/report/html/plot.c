@@ -1,7 +1,6 @@
 #include "report/html/plot.h"
 
 #include <math.h>
-#include <stdint.h>
 
 #include "base/text.h"
 
@@ -37,14 +36,6 @@ void jk_scale_settle(jk_scale *scale, bool round)
     scale->high = step * ceil(scale->high / step - 1e-9);
 }
 
-unsigned jk_colour_of(const char *name)
-{
-    uint32_t hash = 0;
-    for (; *name; name++)
-        hash = 31 * hash + (unsigned char)*name;
-    return hash % 251 % JK_COLOURS;
-}
-
 void jk_plot_begin(jk_page *page, double width, double height, const char *description)
 {
     jk_page_markup(page,
@@ -61,7 +52,7 @@ void jk_plot_colour(jk_page *page, unsigned colour)
 {
     /* As in page.css. */
     static const char *const colours[] = {"#1f6fc5", "#d9640d", "#12916b", "#b8479b", "#b08900",
-                                          "#6f5bd0", "#1298b5", "#cf3f4b", "#8b939e"};
+                                          "#6f5bd0", "#1298b5", "#cf3f4b", "#8b939e", "#1b2129"};
     jk_page_markup(page, "<g class=\"c%u\" color=\"%s\" fill=\"currentColor\">\n", colour,
                    colours[colour]);
 }
@@ -134,7 +125,7 @@ void jk_plot_y_axis(jk_page *page, const jk_scale *x, const jk_scale *y, const c
 void jk_legend_add(jk_page *page, jk_legend *legend, unsigned colour, const char *name)
 {
     enum {
-        KEY = 16,
+        KEY = 19,
         SPACE = 12
     };
     double line = legend->right - legend->left;
@@ -148,7 +139,17 @@ void jk_legend_add(jk_page *page, jk_legend *legend, unsigned colour, const char
     if (!page)
         return;
     jk_plot_colour(page, colour);
-    jk_page_markup(page, "<rect x=\"%.1f\" y=\"%.1f\" width=\"10\" height=\"10\" rx=\"2\"/></g>", x,
-                   legend->y - 9);
+    static const struct {
+        double width;
+        double height;
+        double radius;
+        double opacity;
+    } keys[] = {{8, 8, 4, 1}, {14, 2.5, 1, 1}, {14, 2.5, 1, 0.45}, {14, 10, 0, 0.4}};
+    jk_page_markup(page,
+                   "<rect x=\"%.1f\" y=\"%.1f\" width=\"%g\" height=\"%g\" rx=\"%g\" "
+                   "fill-opacity=\"%g\"/></g>",
+                   x + 14 - keys[legend->key].width, legend->y - 4 - keys[legend->key].height / 2,
+                   keys[legend->key].width, keys[legend->key].height, keys[legend->key].radius,
+                   keys[legend->key].opacity);
     jk_plot_text(page, x + KEY, legend->y, "start", room, name);
 }

@@ -1,0 +1,132 @@
+#include <joulekit/picture.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum {
+    TITLE = 0x200,
+    SIDE_BY_SIDE,
+    OVERLAY,
+    BIN,
+    FORCE
+};
+
+typedef struct arguments {
+    const char *const *paths; /* then NULL */
+    size_t count;
+    const char *output;
+    bool side_by_side;
+    bool overwrite;
+    input_choice input;
+    analysis_choice analysis;
+    jk_picture_options picture;
+} arguments;
+
+static const struct argp_option options[] = {
+    {"output", 'o', "OUT", 0, "A page ending in .html, or the timeline alone in .svg", 0},
+    {"title", TITLE, "TEXT", 0, "The heading", 0},
+    {"side-by-side", SIDE_BY_SIDE, NULL, 0,
+     "Take each file as a run of its own, even where their times overlap", 0},
+    {"overlay", OVERLAY, "REGION", 0, "Overlay this region's occurrences, as frames always are", 0},
+    {"bin", BIN, "TIME", 0, "The width of the bins of overlaid frames; by default 10ms", 0},
+    {"force", FORCE, NULL, 0, "Overwrite OUT even if it holds a recording", 0},
+    {0},
+};
+
+static void choose_format(struct argp_state *state, arguments *given)
+{
+    const char *ending = given->output ? strrchr(given->output, '.') : NULL;
+    if (ending && strcasecmp(ending, ".svg") == 0)
+        given->picture.format = JK_PICTURE_SVG;
+    else if (!ending || (strcasecmp(ending, ".html") != 0 && strcasecmp(ending, ".htm") != 0))
+        argp_error(state, "say where the report goes: -o OUT.html or -o OUT.svg");
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    arguments *given = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = state->child_inputs[1] = &given->input;
+        state->child_inputs[2] = state->child_inputs[3] = &given->analysis;
+        return 0;
+    case 'o':
+        given->output = text;
+        return 0;
+    case TITLE:
+        given->picture.title = text;
+        return 0;
+    case SIDE_BY_SIDE:
+        given->side_by_side = true;
+        return 0;
+    case OVERLAY:
+        given->picture.overlay = text;
+        return 0;
+    case BIN:
+        given->picture.bin_s = parse_positive(state, "--bin", text, JK_QUANTITY_TIME);
+        return 0;
+    case FORCE:
+        given->overwrite = true;
+        return 0;
+    case ARGP_KEY_ARGS:
+        given->paths = (const char *const *)state->argv + state->next;
+        given->count = (size_t)(state->argc - state->next);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a recording or a log, or - for standard input");
+        return 0;
+    case ARGP_KEY_END:
+        choose_format(state, given);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static jk_status draw(arguments *given, jk_result **results, jk_error **error)
+{
+    jk_status status = jk_report_check(given->output, given->overwrite, error);
+    size_t runs = given->count;
+    for (size_t i = 0; status == JK_OK && i < runs; i++) {
+        jk_trace *trace = NULL;
+        status = read_input(given->paths[i], &given->input, &trace, error);
+        if (status == JK_OK)
+            status = jk_analyze(trace, &given->analysis.options, &results[i], error);
+        jk_trace_free(trace);
+    }
+    given->picture.names = given->paths;
+    jk_draft *draft = NULL;
+    if (status == JK_OK)
+        status = jk_draft_open(given->output, given->overwrite, false, &draft, error);
+    if (status == JK_OK)
+        status = jk_results_draw((const jk_result *const *)results, runs, &given->picture,
+                                 jk_draft_stream(draft), error);
+    return jk_draft_close(draft, status, error);
+}
+
+int command_report(int argc, char **argv)
+{
+    const struct argp argp = {
+        options, parse, "FILE... -o OUT",
+        "Make one HTML page that works offline, or an SVG of the timeline. Files of one run share "
+        "a timeline, and unrelated runs stand side by side.",
+        .children = (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
+                                                {&offset_argp, 0, NULL, 1},
+                                                {&analysis_argp, 0, "Analysis:", 2},
+                                                {&window_argp, 0, NULL, 2},
+                                                {0}}};
+    arguments given = {.picture.size = sizeof given.picture};
+    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    jk_result **results = calloc(given.count, sizeof(jk_result *));
+    if (!results) {
+        perror("joulekit");
+        return EXIT_FAILED;
+    }
+    jk_error *error = NULL;
+    jk_status status = draw(&given, results, &error);
+    for (size_t i = 0; i < given.count; i++)
+        jk_result_free(results[i]);
+    free(results);
+    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+}
