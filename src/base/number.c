@@ -8,8 +8,11 @@
 
 enum {
     MOST_DIGITS = 64,
-    EXACT_DIGITS = 15
+    WHOLE_DIGITS = 19, /* that 64 bits always hold */
+    MOST_FIVES = 27    /* the highest power of 5 that 63 bits hold */
 };
+
+__extension__ typedef unsigned __int128 uint128;
 
 typedef struct digits {
     char text[MOST_DIGITS + 16];
@@ -43,25 +46,61 @@ static int group_mark(const char *at, char decimal)
     return three ? length : 0;
 }
 
-static const char *take_exponent(const char *at, long *exponent)
+const char *jk_number_scan_exponent(const char *at, long *exponent)
 {
     if (*at != 'e' && *at != 'E')
         return at;
-    if (!jk_is_digit(at[1 + (at[1] == '+' || at[1] == '-')]))
+    const char *digit = at + 1 + (at[1] == '+' || at[1] == '-');
+    if (!jk_is_digit(*digit))
         return at;
-    char *end = NULL;
-    long written = strtol(at + 1, &end, 10);
-    *exponent = written > 9999 ? 9999 : written < -9999 ? -9999 : written;
-    return end;
+    long size = 0;
+    for (; jk_is_digit(*digit); digit++)
+        size = size < 9999 ? 10 * size + (*digit - '0') : size;
+    *exponent = at[1] == '-' ? -size : size;
+    return digit;
+}
+
+static uint64_t power_of_five(long exponent)
+{
+    uint64_t power = 1;
+    for (uint64_t square = 5; exponent; exponent /= 2, square *= square)
+        power *= exponent % 2 ? square : 1;
+    return power;
+}
+
+/* whole / 10^n is (whole / 5^n) / 2^n. The quotient is worked out to 63 bits or 64, and its last
+ * bit is set if anything remains, so that turning it into a double is the only rounding. */
+static double divided(uint64_t whole, long n)
+{
+    uint64_t fives = power_of_five(n);
+    int shift = 63 + __builtin_clzll(whole) - __builtin_clzll(fives);
+    uint128 dividend = (uint128)whole << shift;
+    uint64_t quotient = (uint64_t)(dividend / fives);
+    quotient |= (uint128)quotient * fives != dividend;
+    return ldexp((double)quotient, -shift - (int)n);
+}
+
+double jk_number_scaled(uint64_t whole, long exponent)
+{
+    long n = labs(exponent);
+    if (whole == 0)
+        return 0;
+    if (whole < UINT64_C(1) << 53 && n <= 22) {
+        double tens = (double)power_of_five(n) * (double)(1L << n);
+        return exponent < 0 ? (double)whole / tens : (double)whole * tens;
+    }
+    if (n <= MOST_FIVES)
+        return exponent < 0 ? divided(whole, n)
+                            : (double)((uint128)whole * power_of_five(n)) * (double)(1L << n);
+    char text[64];
+    jk_format(text, sizeof text, "%llue%ld", (unsigned long long)whole, exponent);
+    return strtod_l(text, NULL, jk_c_locale());
 }
 
 static double to_double(digits *number, long exponent)
 {
-    static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    /* Both operands are exact, so the one division rounds as strtod would, ten times faster. */
-    if (exponent == 0 && number->count <= EXACT_DIGITS)
-        return (double)number->whole / tens[number->decimals];
+    if (number->count <= WHOLE_DIGITS)
+        return jk_number_scaled(number->whole, exponent - number->decimals);
     jk_format(number->text + number->count, sizeof number->text - (size_t)number->count, "e%ld",
               exponent - number->decimals);
     return strtod_l(number->text, NULL, jk_c_locale());
@@ -86,7 +125,7 @@ const char *jk_number_scan(const char *text, char decimal, double *value)
     if (number.count == 0 || jk_is_digit(*at))
         return NULL;
     long exponent = 0;
-    at = take_exponent(at, &exponent);
+    at = jk_number_scan_exponent(at, &exponent);
     double size = to_double(&number, exponent);
     *value = negative ? -size : size;
     return isfinite(size) ? at : NULL;

@@ -6,20 +6,19 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "table/moment.h"
+#include "table/pattern.h"
 
 #define TIME_WORDS \
     "time times timestamp timestamps stamp t ts elapsed datetime date zeit tiempo temps"
 #define POWER_WORDS "power pwr watt watts wattage leistung potencia puissance"
 #define LIMIT_WORDS "limit cap tdp tgp budget max min maximum minimum default target"
+#define PULSE_WORDS "pulse pulses trigger trig sync gpio marker frame"
 /* A column with no unit is taken as watts, unless it is plainly something else. */
-#define OTHER_WORDS                                                                             \
-    "temp temperature util utilization utilisation usage load clock clocks clk freq frequency " \
-    "fan "                                                                                      \
-    "mem memory index idx id no nr number n row sample step iter iteration epoch run count "    \
-    "unnamed "                                                                                  \
-    "voltage volt current energy delta duration interval period pstate state speed percent "    \
-    "factor "                                                                                   \
-    "loss accuracy pid rank " TIME_WORDS " " LIMIT_WORDS
+#define OTHER_WORDS \
+    "temp temperature util utilization utilisation usage load clock clocks clk freq " \
+    "frequency fan mem memory index idx id no nr number n row sample step iter iteration " \
+    "epoch run count unnamed voltage volt current energy delta duration interval period " \
+    "pstate state speed percent factor loss accuracy pid rank " TIME_WORDS " " LIMIT_WORDS
 
 bool jk_is_power_draw(const jk_heading *heading)
 {
@@ -36,6 +35,17 @@ static bool has_unit(const jk_heading *heading, jk_quantity quantity)
 static bool has_no_unit(const jk_heading *heading)
 {
     return !heading->unit && !heading->foreign_unit;
+}
+
+static bool is_only(const jk_heading *heading, const char *words)
+{
+    char copy[JK_HEADING_SIZE];
+    char *rest = NULL;
+    memcpy(copy, heading->words, sizeof copy);
+    for (char *word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        if (!jk_text_is_one_of(word, words))
+            return false;
+    return *heading->words != '\0';
 }
 
 static bool names_power(const jk_heading *heading)
@@ -66,94 +76,72 @@ static jk_column meaning_of(const jk_heading *heading)
     if (has_no_unit(heading) && jk_heading_mentions(heading, "temp temperature") &&
         !jk_heading_mentions(heading, "tlimit"))
         return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_TEMPERATURE};
+    if (has_no_unit(heading) && jk_heading_mentions(heading, PULSE_WORDS) &&
+ is_only(heading, PULSE_WORDS " pin line signal"))
+        return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_COUNT};
     if (!heading->unit || has_unit(heading, JK_QUANTITY_TIME) ||
         jk_heading_mentions(heading, LIMIT_WORDS " capacity remaining"))
         return (jk_column){0};
     return (jk_column){.use = JK_COLUMN_READING, .quantity = heading->unit->quantity};
 }
 
-/* An override is ROLE=NAME or ROLE=NAME:UNIT. */
-typedef struct override {
-    char role[32];
-    char name[JK_HEADING_SIZE];
-    const jk_unit *unit;
-} override;
-
-static override parse_override(const char *text)
+static const jk_column_rule *find_rule(const jk_tool *tool, const char *name, long *number)
 {
-    override parsed = {0};
-    size_t length = strcspn(text, "=");
-    jk_format(parsed.role, sizeof parsed.role, "%.*s", (int)length, text);
-    jk_format(parsed.name, sizeof parsed.name, "%s", text + length + (text[length] == '='));
-    char *colon = strrchr(parsed.name, ':');
-    parsed.unit = colon ? jk_unit_find(colon + 1) : NULL;
-    if (parsed.unit)
-        *colon = '\0';
-    return parsed;
+    for (const jk_column_rule *rule = tool->rules; rule->names; rule++)
+        if (jk_pattern_matches(rule->names, name, strlen(name), number))
+            return rule;
+    return NULL;
+}
+
+/* A name that comes again is the same reading of the next socket or GPU. */
+static long count_namesakes(const jk_table *table, size_t column)
+{
+    long count = 0;
+    for (size_t i = 0; i < column; i++)
+        count += jk_text_is(table->headings[i].name, table->headings[column].name);
+    return count;
+}
+
+static jk_column meaning_by_rule(const jk_tool *tool, jk_table *table, size_t index)
+{
+    jk_heading *heading = &table->headings[index];
+    long number = -1;
+    const jk_column_rule *rule = find_rule(tool, heading->name, &number);
+    if (!rule) {
+        jk_column column = meaning_of(heading);
+        return jk_column_is_energy(&column) && heading->unit ? column : (jk_column){0};
+    }
+    if (!rule->unit)
+        return (jk_column){0};
+    if (strcmp(rule->unit, JK_LIMIT) == 0)
+        return (jk_column){.use = JK_COLUMN_LIMIT};
+    const jk_unit *unit = jk_unit_find(rule->unit);
+    jk_heading_assume_unit(heading, unit);
+    jk_column column = {JK_COLUMN_READING, unit ? unit->quantity : JK_QUANTITY_THROTTLE,
+                        .rule = rule, .part = rule->part};
+    if (rule->part)
+        column.number = number >= 0 ? number : count_namesakes(table, index);
+    return column;
+}
+
+size_t jk_column_like(const jk_table *table, const char *patterns)
+{
+    for (size_t i = 0; i < table->columns; i++)
+        if (jk_is_like(table->headings[i].name, patterns))
+            return i;
+    return JK_NO_INDEX;
 }
 
 unsigned jk_columns_uses(const jk_heading *heading, const void *options)
 {
     const char *const *named = ((const jk_read_options *)options)->columns;
     for (unsigned i = 0; named && named[i]; i++)
-        if (jk_heading_is(heading, parse_override(named[i]).name))
+        if (jk_override_names(named[i], heading))
             return 4U << i % 16;
     jk_column column = meaning_of(heading);
     if (column.use == JK_COLUMN_READING && column.quantity <= JK_QUANTITY_CURRENT)
         return 1;
     return has_unit(heading, JK_QUANTITY_TIME) || jk_heading_mentions(heading, TIME_WORDS) ? 2 : 0;
-}
-
-static jk_status apply_override(jk_columns *columns, jk_table *table, const char *text,
-                                jk_error **error)
-{
-    static const struct {
-        const char *role;
-        jk_quantity quantity;
-    } roles[] = {{"time", JK_QUANTITY_TIME},
-                 {"power", JK_QUANTITY_POWER},
-                 {"energy", JK_QUANTITY_ENERGY},
-                 {"voltage", JK_QUANTITY_VOLTAGE},
-                 {"current", JK_QUANTITY_CURRENT},
-                 {"temperature", JK_QUANTITY_TEMPERATURE},
-                 {"frequency memory-frequency", JK_QUANTITY_FREQUENCY}};
-    override given = parse_override(text);
-    size_t role = 0;
-    while (role < JK_LENGTH(roles) && !jk_text_is_one_of(given.role, roles[role].role))
-        role++;
-    if (role == JK_LENGTH(roles) || (given.unit && given.unit->quantity != roles[role].quantity))
-        return jk_fail(
-            error, JK_ERROR_ARGUMENT,
-            "A log's roles are time, power, energy, voltage, current, frequency and temperature.",
-            "'%s' is not ROLE=NAME, or ROLE=NAME:UNIT with a unit that suits it", text);
-    char known[1024];
-    size_t index = jk_table_find(table, given.name);
-    if (index == JK_NO_INDEX)
-        return jk_fail(error, JK_ERROR_INPUT, NULL,
-                       "%s: there is no column '%s'; its columns are %s", table->name, given.name,
-                       jk_table_list_columns(table, known, sizeof known));
-    jk_quantity quantity = roles[role].quantity;
-    jk_heading *heading = &table->headings[index];
-    if (given.unit || !has_unit(heading, quantity))
-        heading->unit = given.unit;
-    columns->items[index] = (jk_column){JK_COLUMN_READING, quantity, true,
-                                        quantity == JK_QUANTITY_POWER && !heading->unit};
-    if (quantity == JK_QUANTITY_TIME) {
-        columns->items[index].use = JK_COLUMN_UNUSED;
-        columns->time = index;
-    }
-    return JK_OK;
-}
-
-static bool is_only(const jk_heading *heading, const char *words)
-{
-    char copy[JK_HEADING_SIZE];
-    char *rest = NULL;
-    memcpy(copy, heading->words, sizeof copy);
-    for (char *word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-        if (!jk_text_is_one_of(word, words))
-            return false;
-    return *heading->words != '\0';
 }
 
 /* "time_s" is surer than a column of dates, which is surer than "inference_time_ms". */
@@ -176,10 +164,12 @@ static int time_rank(const jk_table *table, size_t column)
                                                                                              : 0;
 }
 
-static void find_time(jk_columns *columns, const jk_table *table)
+static void find_time(jk_columns *columns, const jk_table *table, const jk_tool *tool)
 {
     int best = 0;
-    bool named = columns->time != JK_NO_INDEX;
+    if (columns->time == JK_NO_INDEX)
+        columns->time = jk_column_like(table, tool->times);
+    bool named = columns->time != JK_NO_INDEX || tool->times;
     for (size_t i = 0; i < table->columns && !named; i++)
         if (!columns->items[i].named && time_rank(table, i) > best) {
             best = time_rank(table, i);
@@ -188,23 +178,22 @@ static void find_time(jk_columns *columns, const jk_table *table)
     if (columns->time == JK_NO_INDEX)
         return;
     columns->items[columns->time].use = JK_COLUMN_UNUSED;
-    for (size_t i = 0; i < table->columns; i++) {
+    for (size_t i = 0; i < table->columns && time_rank(table, columns->time) == 4; i++) {
         char both[256];
         jk_moment moment;
         jk_format(both, sizeof both, "%s %s", jk_cell(&table->row, i),
                   jk_cell(&table->row, columns->time));
-        if (i != columns->time && time_rank(table, columns->time) == 4 &&
+        if (i != columns->time &&
             jk_moment_parse(both, &moment) && !moment.cycle_ns)
             columns->date = i;
     }
 }
 
-static size_t count_readings(const jk_columns *columns, const jk_table *table, jk_quantity quantity,
-                             size_t *last)
+static size_t count_sources(const jk_columns *columns, const jk_table *table, size_t *last)
 {
     size_t count = 0;
     for (size_t i = 0; i < table->columns; i++)
-        if (columns->items[i].use == JK_COLUMN_READING && columns->items[i].quantity == quantity) {
+        if (jk_column_is_energy(&columns->items[i])) {
             count++;
             *last = i;
         }
@@ -214,24 +203,7 @@ static size_t count_readings(const jk_columns *columns, const jk_table *table, j
 static bool has_energy(const jk_columns *columns, const jk_table *table)
 {
     size_t last = 0;
-    return count_readings(columns, table, JK_QUANTITY_POWER, &last) ||
-           count_readings(columns, table, JK_QUANTITY_ENERGY, &last);
-}
-
-/* Once the user names where the watts are, they are nowhere else. */
-static void drop_unnamed_sources(jk_columns *columns, const jk_table *table)
-{
-    bool named = false;
-    for (size_t i = 0; i < table->columns; i++)
-        named |= columns->items[i].named && columns->items[i].quantity <= JK_QUANTITY_CURRENT;
-    for (size_t i = 0; named && i < table->columns; i++) {
-        jk_column *column = &columns->items[i];
-        bool rival = column->quantity <= JK_QUANTITY_ENERGY;
-        for (size_t j = 0; j < table->columns; j++)
-            rival |= columns->items[j].named && columns->items[j].quantity == column->quantity;
-        if (column->use == JK_COLUMN_READING && !column->named && rival)
-            column->use = JK_COLUMN_UNUSED;
-    }
+    return columns->product_count || count_sources(columns, table, &last);
 }
 
 static void find_gpu_columns(jk_columns *columns, const jk_table *table)
@@ -262,18 +234,9 @@ static bool is_plain_log(const jk_columns *columns, const jk_table *table)
     return columns->time != JK_NO_INDEX;
 }
 
-static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk_error **error)
+static void take_bare_numbers_as_watts(jk_columns *columns, const jk_table *table)
 {
-    size_t voltage = 0;
-    size_t current = 0;
-    if (count_readings(columns, table, JK_QUANTITY_VOLTAGE, &voltage) == 1 &&
-        count_readings(columns, table, JK_QUANTITY_CURRENT, &current) == 1) {
-        columns->voltage = voltage;
-        columns->current = current;
-        return JK_OK;
-    }
-    bool plain = is_plain_log(columns, table);
-    for (size_t i = 0; plain && i < table->columns; i++) {
+    for (size_t i = 0; i < table->columns; i++) {
         const jk_heading *heading = &table->headings[i];
         if (i != columns->time && i != columns->date && *heading->words && has_no_unit(heading) &&
             columns->items[i].use == JK_COLUMN_UNUSED &&
@@ -281,11 +244,29 @@ static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk
             columns->items[i] =
                 (jk_column){JK_COLUMN_READING, JK_QUANTITY_POWER, .assumed_unit = true};
     }
-    if (has_energy(columns, table))
+}
+
+static bool names_factor(const jk_columns *columns, const jk_table *table)
+{
+    for (size_t i = 0; i < table->columns; i++)
+        if (columns->items[i].named && jk_column_reads(&columns->items[i], JK_QUANTITY_CURRENT))
+            return true;
+    return false;
+}
+
+/* The volts and amps of a tool with rules are of many things, or alternate, so only the user can
+ * say that their product is a power. */
+static jk_status find_other_power(jk_columns *columns, const jk_table *table, const jk_tool *tool,
+                                  jk_error **error)
+{
+    if (!tool->rules || names_factor(columns, table))
+        JK_TRY(jk_products_find(columns, table, error));
+    if (!tool->header && !columns->product_count && is_plain_log(columns, table))
+        take_bare_numbers_as_watts(columns, table);
+    if (has_energy(columns, table) || columns->pulse_named)
         return JK_OK;
     char known[1024];
-    return jk_fail(error, JK_ERROR_INPUT,
-                   "Name it with --column power=NAME, or have nvidia-smi query power.draw.",
+    return jk_fail(error, JK_ERROR_INPUT, tool->remedy,
                    "%s: there is no power or energy column; its columns are %s", table->name,
                    jk_table_list_columns(table, known, sizeof known));
 }
@@ -294,7 +275,8 @@ static jk_status find_other_power(jk_columns *columns, const jk_table *table, jk
 static void recognise_nvidia(jk_columns *columns, jk_table *table)
 {
     size_t power = 0;
-    bool alone = count_readings(columns, table, JK_QUANTITY_POWER, &power) == 1;
+    bool alone = count_sources(columns, table, &power) == 1 &&
+ columns->items[power].quantity == JK_QUANTITY_POWER;
     const char *stamp = jk_cell(&table->row, columns->time);
     bool its_stamp = strlen(stamp) == 23 && stamp[4] == '/' && stamp[19] == '.';
     if (!table->layout.has_header && alone && (its_stamp || columns->nvidia)) {
@@ -309,24 +291,24 @@ static void recognise_nvidia(jk_columns *columns, jk_table *table)
         }
 }
 
-jk_status jk_columns_find(jk_columns *columns, jk_table *table, const jk_read_options *options,
-                          jk_error **error)
+jk_status jk_columns_find(jk_columns *columns, jk_table *table, const jk_tool *tool,
+                          const jk_read_options *options, jk_error **error)
 {
-    columns->time = columns->date = columns->device = columns->model = columns->driver =
-        JK_NO_INDEX;
-    columns->voltage = columns->current = JK_NO_INDEX;
+    columns->time = columns->date = columns->model = columns->driver = JK_NO_INDEX;
+    columns->device = jk_column_like(table, tool->devices);
     columns->items = calloc(table->columns + 1, sizeof *columns->items);
     if (!columns->items)
         return jk_fail_memory(error);
     for (size_t i = 0; i < table->columns; i++)
-        columns->items[i] = meaning_of(&table->headings[i]);
-    for (const char *const *named = options->columns; named && *named; named++)
-        JK_TRY(apply_override(columns, table, *named, error));
-    drop_unnamed_sources(columns, table);
-    find_time(columns, table);
+        columns->items[i] =
+            tool->rules ? meaning_by_rule(tool, table, i) : meaning_of(&table->headings[i]);
+    JK_TRY(jk_overrides_apply(columns, table, options->columns, error));
+    find_time(columns, table, tool);
     if (!has_energy(columns, table))
-        JK_TRY(find_other_power(columns, table, error));
-    recognise_nvidia(columns, table);
-    find_gpu_columns(columns, table);
+        JK_TRY(find_other_power(columns, table, tool, error));
+    if (!tool->header) {
+        recognise_nvidia(columns, table);
+        find_gpu_columns(columns, table);
+    }
     return JK_OK;
 }

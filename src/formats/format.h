@@ -16,6 +16,17 @@ typedef struct jk_format_ops {
 } jk_format_ops;
 
 extern const jk_format_ops jk_format_tegrastats;
+extern const jk_format_ops jk_format_perf;
+extern const jk_format_ops jk_format_dmon;
+extern const jk_format_ops jk_format_amd_smi;
+extern const jk_format_ops jk_format_turbostat;
+extern const jk_format_ops jk_format_energibridge;
+extern const jk_format_ops jk_format_power_gadget;
+extern const jk_format_ops jk_format_pmt;
+extern const jk_format_ops jk_format_hwinfo;
+extern const jk_format_ops jk_format_gpu_z;
+extern const jk_format_ops jk_format_hmc8015;
+extern const jk_format_ops jk_format_rs_scope;
 extern const jk_format_ops jk_format_nvidia_smi;
 extern const jk_format_ops jk_format_csv;
 

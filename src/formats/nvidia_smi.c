@@ -1,6 +1,7 @@
 /* What is particular to nvidia-smi's tables: a row for each GPU, and several views of its power. */
 #include <math.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "catalog/nvidia.h"
 #include "formats/rows.h"
@@ -61,7 +62,7 @@ static void share_out(jk_rows *rows, jk_trace *trace, size_t gpus)
         return;
     for (size_t i = 0; i < gpus; i++)
         rows->devices[i] =
-            (jk_log_device){jk_names_format(&trace->names, "%zu", i), rows->devices[0].model};
+            (jk_log_device){.key = jk_names_format(&trace->names, "%zu", i), .model = rows->devices[0].model};
     rows->device_count = gpus;
     jk_trace_warn(trace,
                   "%s has no index column, but its rows come in groups of %zu, so they are "
@@ -69,7 +70,8 @@ static void share_out(jk_rows *rows, jk_trace *trace, size_t gpus)
                   rows->table.name, gpus);
 }
 
-void jk_nvidia_smi_find_gpus(jk_rows *rows, jk_trace *trace)
+/* Tells GPUs apart in a log that has a row for each but does not say which. */
+static void find_gpus(jk_rows *rows, jk_trace *trace)
 {
     /* Stamps cut to whole seconds make bursts of a single GPU's rows too. */
     bool coarse = has_whole_seconds(rows);
@@ -127,11 +129,11 @@ static jk_nvidia_view view_by_likeness(jk_track *const views[3])
     return same == (other == instant) ? JK_NVIDIA_INSTANT : JK_NVIDIA_AVERAGE;
 }
 
-void jk_nvidia_smi_describe(jk_trace *trace, size_t first_track, const char *model,
-                            const char *driver)
+/* Makes views of one GPU out of its power.draw channels. */
+static void describe_views(jk_trace *trace, const jk_log_device *gpu, const char *driver)
 {
     jk_track *views[3] = {NULL};
-    for (size_t i = first_track; i < trace->tracks.count; i++) {
+    for (size_t i = gpu->first_track; i < gpu->end_track; i++) {
         jk_track *track = &trace->tracks.items[i];
         jk_heading heading;
         jk_heading_parse(&heading, track->channel.label);
@@ -143,7 +145,7 @@ void jk_nvidia_smi_describe(jk_trace *trace, size_t first_track, const char *mod
               : average ? JK_NVIDIA_AVERAGE
                         : JK_NVIDIA_DEFAULT] = track;
     }
-    jk_nvidia_family family = jk_nvidia_family_of(model, 0);
+    jk_nvidia_family family = jk_nvidia_family_of(gpu->model, 0);
     for (jk_nvidia_view place = 0; place < 3; place++) {
         if (!views[place])
             continue;
@@ -159,3 +161,33 @@ void jk_nvidia_smi_describe(jk_trace *trace, size_t first_track, const char *mod
                           channel->label);
     }
 }
+
+static const jk_tool nvidia_smi = {
+    .name = "nvidia-smi",
+    .gpu = "gpu",
+    .remedy = "Have nvidia-smi query power.draw.",
+    .read = jk_nvidia_smi_read,
+};
+
+jk_status jk_nvidia_smi_read(jk_rows *rows, jk_error **error)
+{
+    rows->tool = &nvidia_smi;
+    JK_TRY(jk_rows_read(rows, error));
+    if (rows->columns.device == JK_NO_INDEX)
+        find_gpus(rows, rows->trace);
+    JK_TRY(jk_rows_store(rows, error));
+    for (size_t i = 0; i < rows->device_count; i++)
+        describe_views(rows->trace, &rows->devices[i], rows->driver);
+    return JK_OK;
+}
+
+static jk_status read_log(jk_input *input, const jk_read_options *options, jk_trace *trace,
+                          jk_error **error)
+{
+    jk_rows rows = {.tool = &nvidia_smi, .options = options, .trace = trace, .columns.nvidia = true};
+    return jk_rows_take(&rows, input, error);
+}
+
+/* Its tables are read as any other, and then known by their columns. It needs naming only when it
+ * has neither a header nor units. */
+const jk_format_ops jk_format_nvidia_smi = {.name = "nvidia-smi", .read = read_log};

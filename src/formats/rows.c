@@ -6,11 +6,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/bulk.h"
+
+enum {
+    BULK_ROWS = 1024
+};
 
 typedef struct reader {
     jk_rows *rows;
     jk_trace *trace;
     double time_scale; /* for a time column with no unit; 0 until its first number is seen */
+    double **targets;  /* where each column's numbers go, for rows that are read in bulk */
     jk_skipped skipped;
 } reader;
 
@@ -41,8 +47,11 @@ static jk_status read_time(reader *state, int64_t *time_ns, bool *found, jk_erro
     const jk_cells *row = &rows->table.row;
     const char *cell = jk_cell(row, rows->columns.time);
     char both[256];
-    if (rows->columns.date != JK_NO_INDEX)
-        cell = jk_format(both, sizeof both, "%s %s", jk_cell(row, rows->columns.date), cell);
+    const char *date = jk_cell(row, rows->columns.date);
+    if (*date && strlen(date) + strlen(cell) + 2 <= sizeof both) {
+        stpcpy(stpcpy(stpcpy(both, date), " "), cell);
+        cell = both;
+    }
     *found =
         rows->columns.time == JK_NO_INDEX || jk_stamps_take_moment(&rows->stamps, cell, time_ns);
     if (*found || rows->stamps.moments.started)
@@ -57,12 +66,16 @@ static jk_status read_time(reader *state, int64_t *time_ns, bool *found, jk_erro
     return JK_OK;
 }
 
-/* "Active", "Not Active", or a mask of which only some reasons slow the GPU against its will. */
+/* A word, a number, or NVIDIA's mask, of which only some reasons slow a GPU against its will. */
 static double read_throttle(const char *cell)
 {
     if (jk_text_starts(cell, "0x"))
         return (strtoull(cell, NULL, 16) & 0xec) != 0;
-    return jk_text_is(cell, "Active") ? 1 : jk_text_is(cell, "Not Active") ? 0 : NAN;
+    if (jk_is_digit(*cell))
+        return cell[strspn(cell, "0., %")] != '\0';
+    if (jk_text_is_one_of(cell, "active yes throttled"))
+        return 1;
+    return jk_text_is(cell, "Not Active") || jk_text_is_one_of(cell, "no unthrottled") ? 0 : NAN;
 }
 
 static jk_status read_values(jk_rows *rows, jk_error **error)
@@ -111,29 +124,20 @@ static bool note_device(reader *state)
     }
     if (device == rows->device_count) {
         rows->devices[rows->device_count++] = (jk_log_device){
-            jk_names_keep(names, key), jk_names_keep(names, jk_cell(row, rows->columns.model))};
+            .key = jk_names_keep(names, key), .model = jk_names_keep(names, jk_cell(row, rows->columns.model))};
         rows->driver = jk_names_keep(names, jk_cell(row, rows->columns.driver));
     }
     return rows->columns.device == JK_NO_INDEX || JK_PUSH(rows->device_of_row, (uint8_t)device);
-}
-
-/* With too many cells, or too few in a row that cannot show which are missing, values would land
- * in the wrong columns. */
-static bool has_right_width(const jk_table *table)
-{
-    if (table->row.texts.count >= table->columns)
-        return table->row.texts.count == table->columns ||
-               jk_cells_width(&table->row) <= table->columns;
-    return table->row_whole && table->layout.separator != ' ';
 }
 
 static jk_status read_row(reader *state, jk_error **error)
 {
     jk_rows *rows = state->rows;
     int64_t time_ns = 0;
-    bool usable = has_right_width(&rows->table);
-    if (*jk_cell(&rows->table.row, 0) == '#')
+    if (*jk_cell(&rows->table.row, 0) == '#' || (rows->is_sample && !rows->is_sample(rows)))
         return JK_OK;
+    bool usable = jk_table_row_fits(&rows->table) ||
+                  (rows->tool->wide_rows && rows->table.row.texts.count > rows->table.columns);
     if (usable)
         JK_TRY(read_time(state, &time_ns, &usable, error));
     if (!usable) {
@@ -145,38 +149,136 @@ static jk_status read_row(reader *state, jk_error **error)
     return read_values(rows, error);
 }
 
-jk_status jk_rows_read(jk_rows *rows, jk_trace *trace, jk_error **error)
+/* Whether all that is wanted of a row is its numbers. */
+static bool suits_bulk(const jk_rows *rows)
 {
-    reader state = {.rows = rows, .trace = trace};
-    const char *file = rows->table.name;
-    rows->values = calloc(rows->table.columns + 1, sizeof *rows->values);
-    if (!rows->values)
-        return jk_fail_memory(error);
-    while (!rows->table.ended) {
-        JK_TRY(read_row(&state, error));
-        JK_TRY(jk_table_next(&rows->table, error));
+    for (size_t i = 0; i < rows->table.columns; i++)
+        if (jk_column_reads(&rows->columns.items[i], JK_QUANTITY_THROTTLE))
+            return false;
+    return !rows->is_sample && rows->columns.device == JK_NO_INDEX &&
+           rows->columns.date == JK_NO_INDEX;
+}
+
+static bool aim_targets(reader *state, double *seconds)
+{
+    jk_rows *rows = state->rows;
+    size_t wanted = rows->times_ns.count + BULK_ROWS;
+    for (size_t i = 0; i < rows->table.columns; i++) {
+        jk_values *values = &rows->values[i];
+        if (rows->columns.items[i].use == JK_COLUMN_UNUSED)
+            continue;
+        if (!JK_RESERVE(*values, wanted))
+            return false;
+        state->targets[i] = values->items + values->count;
     }
-    if (rows->times_ns.count == 0 && state.skipped.count == 0)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: there are no rows under its header", file);
-    if (state.skipped.count > rows->times_ns.count)
-        return jk_fail(error, JK_ERROR_INPUT, NULL,
-                       "%s:%zu: this row and most others have no time that can be read, or another "
-                       "number of cells than the header",
-                       file, state.skipped.first_line);
-    if (rows->device_count == rows->times_ns.count &&
-        rows->times_ns.items[rows->times_ns.count - 1] - rows->times_ns.items[0] > JK_NS_PER_S / 10)
-        forget_devices(rows);
-    jk_warn_skipped(trace, file, state.skipped);
+    if (rows->timed)
+        state->targets[rows->columns.time] = seconds;
+    return JK_RESERVE(rows->times_ns, wanted);
+}
+
+/* Keeps the rows whose times are in range, which is nearly always all of them. */
+static void keep_bulk(reader *state, const double *seconds, size_t count, size_t first_line)
+{
+    jk_rows *rows = state->rows;
+    int64_t *times_ns = rows->times_ns.items + rows->times_ns.count;
+    size_t kept = 0;
+    for (size_t row = 0; row < count; row++) {
+        times_ns[kept] = 0;
+        if (rows->timed &&
+            !jk_stamps_take_seconds(&rows->stamps, seconds[row] * state->time_scale, &times_ns[kept])) {
+            jk_skip_line(&state->skipped, first_line + row);
+            continue;
+        }
+        for (size_t i = 0; kept < row && i < rows->table.columns; i++)
+            if (rows->columns.items[i].use != JK_COLUMN_UNUSED)
+                state->targets[i][kept] = state->targets[i][row];
+        kept++;
+    }
+    rows->times_ns.count += kept;
+    for (size_t i = 0; i < rows->table.columns; i++)
+        if (rows->columns.items[i].use != JK_COLUMN_UNUSED)
+            rows->values[i].count += kept;
+}
+
+static jk_status read_in_bulk(reader *state, jk_error **error)
+{
+    jk_rows *rows = state->rows;
+    double seconds[BULK_ROWS];
+    /* The first row settles what the times are. */
+    if (!state->targets || rows->times_ns.count == 0 || (rows->timed && !rows->stamps.numeric))
+        return JK_OK;
+    for (size_t count = BULK_ROWS; count == BULK_ROWS;) {
+        if (!aim_targets(state, seconds))
+            return jk_fail_memory(error);
+        count = jk_table_take_numbers(&rows->table, state->targets, BULK_ROWS);
+        keep_bulk(state, seconds, count, rows->table.line + 1 - count);
+    }
     return JK_OK;
 }
 
-void jk_rows_free(jk_rows *rows)
+static jk_status read_all(reader *state, jk_error **error)
 {
-    for (size_t i = 0; rows->values && i < rows->table.columns; i++)
-        free(rows->values[i].items);
-    free(rows->values);
-    free(rows->times_ns.items);
-    free(rows->device_of_row.items);
-    free(rows->columns.items);
-    jk_table_close(&rows->table);
+    while (!state->rows->table.ended) {
+        JK_TRY(read_row(state, error));
+        JK_TRY(read_in_bulk(state, error));
+        JK_TRY(jk_table_next(&state->rows->table, error));
+    }
+    return JK_OK;
+}
+
+static jk_status check_rows(reader *state, jk_error **error)
+{
+    jk_rows *rows = state->rows;
+    const char *file = rows->table.name;
+    if (rows->times_ns.count == 0 && state->skipped.count == 0)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: there are no rows under its header", file);
+    if (state->skipped.count > rows->times_ns.count)
+        return jk_fail(error, JK_ERROR_INPUT, NULL,
+                       "%s:%zu: this row and most others have no time that can be read, or another "
+                       "number of cells than the header",
+                       file, state->skipped.first_line);
+    if (rows->device_count == rows->times_ns.count && !rows->tool->devices &&
+        rows->times_ns.items[rows->times_ns.count - 1] - rows->times_ns.items[0] > JK_NS_PER_S / 10)
+        forget_devices(rows);
+    jk_warn_skipped(rows->trace, file, state->skipped);
+    if (*rows->table.late.name)
+        jk_trace_warn(rows->trace,
+                      "%s: a later header has columns that the first lacks, such as '%s'; they "
+                      "are left out",
+                      file, rows->table.late.name);
+    return JK_OK;
+}
+
+jk_status jk_rows_read(jk_rows *rows, jk_error **error)
+{
+    reader state = {.rows = rows, .trace = rows->trace};
+    rows->values = calloc(rows->table.columns + 1, sizeof *rows->values);
+    if (!rows->values)
+        return jk_fail_memory(error);
+    /* Without memory for this, rows are just read one by one. */
+    if (suits_bulk(rows))
+        state.targets = calloc(rows->table.columns + 1, sizeof *state.targets);
+    jk_status status = read_all(&state, error);
+    free(state.targets);
+    return status == JK_OK ? check_rows(&state, error) : status;
+}
+
+jk_status jk_rows_begin_at(jk_rows *rows, int64_t time_ns, jk_error **error)
+{
+    size_t count = rows->times_ns.count;
+    if (!JK_PUSH(rows->times_ns, 0))
+        return jk_fail_memory(error);
+    memmove(rows->times_ns.items + 1, rows->times_ns.items, count * sizeof(int64_t));
+    rows->times_ns.items[0] = time_ns;
+    for (size_t i = 0; i < rows->table.columns; i++) {
+        const jk_column *column = &rows->columns.items[i];
+        jk_values *values = &rows->values[i];
+        if (column->use == JK_COLUMN_UNUSED)
+            continue;
+        if (!JK_PUSH(*values, 0))
+            return jk_fail_memory(error);
+        memmove(values->items + 1, values->items, count * sizeof(double));
+        values->items[0] = column->quantity == JK_QUANTITY_ENERGY ? 0 : NAN;
+    }
+    return JK_OK;
 }

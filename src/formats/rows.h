@@ -2,7 +2,6 @@
 #pragma once
 
 #include "formats/columns.h"
-#include "formats/format.h"
 #include "formats/stamps.h"
 
 enum {
@@ -12,13 +11,22 @@ enum {
 typedef JK_ARRAY(double) jk_values;
 
 typedef struct jk_log_device {
-    const char *key;   /* its index, UUID or name in the log; "" if the log does not say */
-    const char *model; /* or NULL */
+    const char *key;    /* its index, UUID or name in the log; "" if the log does not say */
+    const char *model;  /* or NULL */
+    size_t first_track; /* once it is stored, its tracks run from here up to `end_track` */
+    size_t end_track;
 } jk_log_device;
 
 typedef struct jk_rows {
+    const jk_tool *tool;
+    const jk_read_options *options;
+    jk_trace *trace;
+    /* May be NULL. Sees each row before it is read, and says whether it holds samples. */
+    bool (*is_sample)(struct jk_rows *rows);
+    void *context; /* the tool's own */
     jk_table table;
     jk_columns columns;
+    bool timed; /* otherwise the rows are spaced evenly when they are stored */
     JK_ARRAY(int64_t) times_ns;
     jk_values *values;               /* for each of the table's columns; empty if it is unused */
     JK_ARRAY(uint8_t) device_of_row; /* empty while there is one device */
@@ -28,13 +36,17 @@ typedef struct jk_rows {
     jk_stamps stamps;
 } jk_rows;
 
-/* The table and the columns are set already. Names go into the trace, and so do warnings. */
-JK_MUST_CHECK jk_status jk_rows_read(jk_rows *rows, jk_trace *trace, jk_error **error);
-void jk_rows_free(jk_rows *rows);
+/* tool.c: jk_tool_read, for a caller that has set the first members itself. */
+JK_MUST_CHECK jk_status jk_rows_take(jk_rows *rows, jk_input *input, jk_error **error);
 
-/* nvidia_smi.c: tells GPUs apart in a log that has a row for each but does not say which. */
-void jk_nvidia_smi_find_gpus(jk_rows *rows, jk_trace *trace);
+/* Reads every row of the table. Names go into the trace, and so do warnings. */
+JK_MUST_CHECK jk_status jk_rows_read(jk_rows *rows, jk_error **error);
 
-/* Makes views of one GPU out of the power.draw channels from `first_track` on. */
-void jk_nvidia_smi_describe(jk_trace *trace, size_t first_track, const char *model,
-                            const char *driver);
+/* For a log of one device whose first row closes an interval: adds the row that opens it. */
+JK_MUST_CHECK jk_status jk_rows_begin_at(jk_rows *rows, int64_t time_ns, jk_error **error);
+
+/* store.c: moves the rows into the trace, as a series for each device. */
+JK_MUST_CHECK jk_status jk_rows_store(jk_rows *rows, jk_error **error);
+
+/* nvidia_smi.c: jk_rows_read and jk_rows_store, for any table that has power.draw in it. */
+JK_MUST_CHECK jk_status jk_nvidia_smi_read(jk_rows *rows, jk_error **error);

@@ -7,18 +7,6 @@
 #include "base/units.h"
 #include "trace/axis.h"
 
-bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns)
-{
-    /* Half the range, so that a clock that was set back can still be made up for. */
-    if (stamps->moments.started || !(fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2)))
-        return false;
-    if (!stamps->numeric && seconds >= JK_FIRST_UNIX_S)
-        stamps->unix_ns = jk_nanoseconds(seconds);
-    stamps->numeric = true;
-    *time_ns = jk_nanoseconds(seconds) - stamps->unix_ns;
-    return true;
-}
-
 bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns)
 {
     jk_moment moment;
@@ -37,6 +25,17 @@ void jk_stamps_finish(const jk_stamps *stamps, jk_trace *trace)
     int64_t last_ns = 0;
     if (trace->calendar.known)
         jk_trace_extent(trace, &trace->zero_ns, &last_ns);
+}
+
+void jk_stamps_anchor(jk_trace *trace, const char *moment, int64_t time_ns)
+{
+    jk_stamps stamps = {0};
+    int64_t since_ns = 0;
+    if (!jk_stamps_take_moment(&stamps, moment, &since_ns))
+        return;
+    jk_axis_start(trace, &stamps.moments);
+    trace->calendar.epoch_ns[0] -= time_ns;
+    trace->calendar.epoch_ns[1] -= time_ns;
 }
 
 void jk_stamps_assume(jk_trace *trace, size_t series, double period_s, const char *file)
@@ -123,6 +122,14 @@ static void spread_evenly(jk_series *rows, int64_t far_ns)
     }
 }
 
+static bool always_rises(const jk_series *rows)
+{
+    for (size_t i = 1; i < rows->times_ns.count; i++)
+        if (rows->times_ns.items[i] <= rows->times_ns.items[i - 1])
+            return false;
+    return true;
+}
+
 static jk_status mend_order(jk_trace *trace, jk_series *rows, double step_s, const char *file,
                             jk_error **error)
 {
@@ -153,8 +160,7 @@ static jk_status mend_order(jk_trace *trace, jk_series *rows, double step_s, con
     return JK_OK;
 }
 
-jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, const char *file,
-                         jk_error **error)
+jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, bool exact, const char *file, jk_error **error)
 {
     jk_series *rows = &trace->series.items[series];
     size_t count = rows->times_ns.count;
@@ -166,14 +172,14 @@ jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, const 
         jk_stamps_assume(trace, series, period_s, file);
     else if (period_s > 0)
         jk_trace_warn(trace, "%s has time stamps, so the assumed period was not used", file);
-    if (step_s == 0)
+    if (step_s == 0 || always_rises(rows))
         return JK_OK;
     JK_TRY(mend_order(trace, rows, step_s, file, error));
     int64_t far_ns = jk_nanoseconds(10 * step_s);
     steps found = count_steps(rows, jk_nanoseconds(step_s), far_ns);
     size_t repeats = count - 1 - found.forward;
     /* Stamps that repeat and otherwise tick evenly are too coarse. Others mark sudden changes. */
-    if (repeats > count / 20 && 5 * found.usual >= 4 * found.forward) {
+    if (!exact && repeats > count / 20 && 5 * found.usual >= 4 * found.forward) {
         spread_evenly(rows, far_ns);
         jk_trace_warn(
             trace, "%s: its time stamps repeat, so the rows were spread evenly between them", file);

@@ -1,8 +1,9 @@
 /* The time stamps of a log: numbers or moments on the way in, and put right afterwards. */
 #pragma once
 
-#include "table/moment.h"
-#include "trace/trace.h"
+#include <math.h>
+
+#include "trace/axis.h"
 
 /* A zeroed one has seen no stamp. */
 typedef struct jk_stamps {
@@ -12,16 +13,31 @@ typedef struct jk_stamps {
 } jk_stamps;
 
 /* Both are false if the stamp is not of the kind that came first. */
-bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns);
 bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns);
+
+static inline bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns)
+{
+    /* Half the range, so that a clock that was set back can still be made up for. */
+    if (stamps->moments.started || !(fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2)))
+        return false;
+    if (!stamps->numeric && seconds >= JK_FIRST_UNIX_S)
+        stamps->unix_ns = jk_nanoseconds(seconds);
+    stamps->numeric = true;
+    *time_ns = jk_nanoseconds(seconds) - stamps->unix_ns;
+    return true;
+}
 
 /* Gives the trace its calendar, where the stamps had one. */
 void jk_stamps_finish(const jk_stamps *stamps, jk_trace *trace);
+
+/* For a log that gives its date or time of day apart from its stamps: the calendar showed `moment`
+ * at `time_ns`. Does nothing if that is no moment. */
+void jk_stamps_anchor(jk_trace *trace, const char *moment, int64_t time_ns);
 
 /* Spaces a series' rows evenly, and says so. */
 void jk_stamps_assume(jk_trace *trace, size_t series, double period_s, const char *file);
 
 /* Mends what real logs do: rows newest first or slightly out of order, a clock that is set back,
- * and stamps too coarse for the rate. `period_s`, if not 0, serves where the stamps say nothing. */
-JK_MUST_CHECK jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s,
-                                       const char *file, jk_error **error);
+ * and stamps too coarse for the rate, unless they are known to be `exact`. `period_s`, if not 0, serves where the stamps say nothing. */
+JK_MUST_CHECK jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, bool exact,
+ const char *file, jk_error **error);

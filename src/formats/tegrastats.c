@@ -214,7 +214,7 @@ static jk_status read_log(jk_input *input, const jk_read_options *options, jk_tr
         jk_stamps_assume(trace, state.series, period_s > 0 ? period_s : default_period_s, file);
         return JK_OK;
     }
-    JK_TRY(jk_stamps_mend(trace, state.series, period_s, file, error));
+    JK_TRY(jk_stamps_mend(trace, state.series, period_s, false, file, error));
     jk_stamps_finish(&state.stamps, trace);
     return JK_OK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "table/pattern.h"
 
 static bool is_upper(char c)
 {
@@ -75,8 +76,11 @@ static bool take_suffix_unit(jk_heading *heading)
         heading->unit = jk_unit_find(at);
         if (!heading->unit)
             continue;
-        set_label(heading, (size_t)(at - name));
-        if (suffix_is_meant(heading, at))
+        /* Oscilloscopes write "C1 in V". */
+        size_t length = (size_t)(at - name);
+        bool spelled_out = jk_pattern_matches("in |* in ", name, length, NULL);
+        set_label(heading, spelled_out ? length - 3 : length);
+        if (spelled_out || suffix_is_meant(heading, at))
             return true;
     }
     heading->unit = NULL;
@@ -90,6 +94,19 @@ void jk_heading_parse(jk_heading *heading, const char *text)
     jk_format(heading->name, sizeof heading->name, "%s", text + strspn(text, "# "));
     if (!take_bracketed_unit(heading) && !take_suffix_unit(heading))
         set_label(heading, strlen(heading->name));
+}
+
+void jk_heading_assume_unit(jk_heading *heading, const jk_unit *unit)
+{
+    const char *name = heading->name;
+    size_t length = strlen(name);
+    bool bracketed = length && strchr("])", name[length - 1]);
+    const char *opening = bracketed ? strrchr(name, name[length - 1] == ']' ? '[' : '(') : NULL;
+    if (!unit || !heading->unit || heading->unit->quantity != unit->quantity)
+        heading->unit = unit;
+    heading->foreign_unit = false;
+    /* "PkgWatt" and "Busy%" stay whole, since that is what the tool's users call them. */
+    set_label(heading, opening ? (size_t)(opening - name) : length);
 }
 
 bool jk_heading_mentions(const jk_heading *heading, const char *words)

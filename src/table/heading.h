@@ -19,6 +19,10 @@ typedef struct jk_heading {
 
 void jk_heading_parse(jk_heading *heading, const char *text);
 
+/* For a caller that knows what the column holds. A unit of that quantity in the heading stays.
+ * `unit` is NULL for a column of plain values. */
+void jk_heading_assume_unit(jk_heading *heading, const jk_unit *unit);
+
 /* Whether any of the label's words is one of the space-separated `words`. */
 bool jk_heading_mentions(const jk_heading *heading, const char *words);
 

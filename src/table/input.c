@@ -184,6 +184,12 @@ const char *jk_input_head(const jk_input *input, size_t *size)
     return input->ready->bytes + input->ready->start;
 }
 
+size_t jk_input_pass(jk_input *input, size_t size, size_t lines)
+{
+    input->ready->start += size;
+    return input->lines += lines;
+}
+
 bool jk_input_is_cut(const jk_input *input)
 {
     return input->cut;

@@ -25,8 +25,12 @@ void jk_input_watch(jk_input *input, void (*progress)(uint64_t done, uint64_t to
 /* What messages call it. */
 const char *jk_input_name(const jk_input *input);
 
-/* The first megabyte or more, without taking it. For use before any read. */
+/* The bytes that come next, then a NUL, without taking them. Before any read they are the first
+ * megabyte or more; later there may be none. */
 const char *jk_input_head(const jk_input *input, size_t *size);
+
+/* Takes that much of the head, which must be so many whole lines. Returns the last one's number. */
+size_t jk_input_pass(jk_input *input, size_t size, size_t lines);
 
 /* From here on the input is text in `encoding` (NULL for UTF-8), given as UTF-8 without a BOM. */
 JK_MUST_CHECK jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **error);

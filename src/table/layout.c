@@ -7,10 +7,10 @@
 #include "base/text.h"
 #include "table/cells.h"
 #include "table/moment.h"
+#include "table/pattern.h"
 
 enum {
-    SAMPLE_LINES = 2000,
-    HEADER_WITHIN = 100,
+    SAMPLE_LINES = JK_KNOWN_HEADER_WITHIN,
     ROWS_CHECKED = 8
 };
 
@@ -104,13 +104,13 @@ static size_t score(const shape *shapes, size_t count, size_t line)
 
 static bool choose_header(sample *head, jk_recogniser recogniser, jk_layout *layout)
 {
-    shape shapes[HEADER_WITHIN + ROWS_CHECKED];
+    shape shapes[JK_HEADER_WITHIN + ROWS_CHECKED];
     size_t count = head->count < JK_LENGTH(shapes) ? head->count : JK_LENGTH(shapes);
     size_t best = 0;
     for (const char *separator = "\t;,| "; *separator; separator++) {
         for (size_t line = 0; line < count; line++)
             shapes[line] = shape_of(head, line, *separator, recogniser);
-        for (size_t line = 0; line < count && line < HEADER_WITHIN; line++) {
+        for (size_t line = 0; line < count && line < JK_HEADER_WITHIN; line++) {
             size_t points = score(shapes, count, line);
             if (points <= best)
                 continue;
@@ -119,6 +119,70 @@ static bool choose_header(sample *head, jk_recogniser recogniser, jk_layout *lay
             layout->line = head->lines[line].number;
             layout->has_header = shapes[line].uses || shapes[line].data == 0;
         }
+    }
+    return best > 0;
+}
+
+static const char *match_line(const char *line, size_t length, const char *patterns,
+                              bool among_rows)
+{
+    size_t margin = strspn(line, " \t\"");
+    if (margin >= length || (!among_rows && jk_is_digit(line[margin])))
+        return NULL;
+    return jk_pattern_matches(patterns, line + margin, length - margin, NULL) ? line + margin
+                                                                              : NULL;
+}
+
+const char *jk_layout_line_like(const char *text, size_t size, const char *patterns,
+                                bool among_rows)
+{
+    const char *found = NULL;
+    size_t lines = 0;
+    for (const char *at = text; !found && at < text + size && lines < SAMPLE_LINES; at++) {
+        size_t length = strcspn(at, "\r\n");
+        found = match_line(at, length, patterns, among_rows);
+        lines += length > 0;
+        at += length;
+    }
+    return found;
+}
+
+/* The mark that makes the most cells of the line, or else white space. */
+static char likeliest_separator(sample *head, size_t line)
+{
+    char best = ' ';
+    size_t most = 1;
+    for (const char *separator = "\t;,|"; *separator; separator++) {
+        split(head, line, *separator);
+        if (jk_cells_width(&head->cells) > most) {
+            most = jk_cells_width(&head->cells);
+            best = *separator;
+        }
+    }
+    return best;
+}
+
+/* A shell's prompt or a title may name the same columns, but has no rows of its width under it. */
+static bool choose_known_header(sample *head, jk_recogniser recogniser, jk_layout *layout)
+{
+    enum {
+        SURE = 4
+    };
+    int best = 0;
+    for (size_t line = 0; recogniser.header && line < head->count && best < SURE; line++) {
+        if (!match_line(head->lines[line].text, head->lines[line].length, recogniser.header, false))
+            continue;
+        char separator = likeliest_separator(head, line);
+        size_t width = shape_of(head, line, separator, recogniser).width;
+        int points = 1;
+        if (line + 1 < head->count) {
+            shape next = shape_of(head, line + 1, separator, recogniser);
+            points += (next.data > 0) + 2 * (next.width == width);
+        }
+        if (points > best)
+            *layout = (jk_layout){
+                .has_header = true, .separator = separator, .line = head->lines[line].number};
+        best = points > best ? points : best;
     }
     return best > 0;
 }
@@ -153,7 +217,8 @@ bool jk_layout_find(const char *text, size_t size, jk_recogniser recogniser, jk_
     if (allocated) {
         head->scratch = scratch;
         take_lines(head, text, size);
-        layout->found = choose_header(head, recogniser, layout);
+        layout->found = choose_known_header(head, recogniser, layout) ||
+                        choose_header(head, recogniser, layout);
         if (layout->found)
             layout->decimal = choose_decimal(head, layout);
         free(head->cells.texts.items);

@@ -3,11 +3,17 @@
 
 #include "table/heading.h"
 
+enum {
+    JK_HEADER_WITHIN = 100,       /* lines that are not blank */
+    JK_KNOWN_HEADER_WITHIN = 2000 /* the same, for a header that is known by its pattern */
+};
+
 /* Says what the caller would use a heading for: a bit for each use, or 0. The header is the line
  * with the most uses, which is what tells it from a title above it. */
 typedef struct jk_recogniser {
     unsigned (*uses)(const jk_heading *heading, const void *context);
     const void *context;
+    const char *header; /* NULL, or patterns for the line that a known tool writes */
 } jk_recogniser;
 
 typedef struct jk_layout {
@@ -20,6 +26,12 @@ typedef struct jk_layout {
 
 /* False without memory. */
 bool jk_layout_find(const char *text, size_t size, jk_recogniser recogniser, jk_layout *layout);
+
+/* The first of the text's lines to match one of the patterns, without the white space and quotation
+ * marks before it; NULL if none does. Lines that begin with a digit are passed over, unless
+ * `among_rows`. */
+const char *jk_layout_line_like(const char *text, size_t size, const char *patterns,
+                                bool among_rows);
 
 /* Whether a cell holds a number, with or without a unit, or a time. */
 bool jk_cell_is_data(const char *cell);

@@ -29,7 +29,9 @@ static const char *take_fraction(const char *at, int64_t *time_ns)
 {
     if (!*at || !strchr(".,:", *at) || !jk_is_digit(at[1]))
         return at;
-    int64_t worth = JK_NS_PER_S;
+    /* After a colon come milliseconds, which some tools do not pad: 10:00:00:5 is 5 ms. */
+    size_t digits = *at == ':' ? strspn(at + 1, "0123456789") : 3;
+    int64_t worth = JK_NS_PER_S / (digits == 1 ? 100 : digits == 2 ? 10 : 1);
     for (at++; jk_is_digit(*at); at++)
         *time_ns += (*at - '0') * (worth /= 10);
     return at;
@@ -138,13 +140,18 @@ static const char *take_word(const char *at, parts *found)
     return found->has_time ? at : NULL;
 }
 
+/* timegm would do, at many times the cost of reading the rest of a row. */
 static int32_t days_since_1970(long year, long month, long day)
 {
+    static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
-    struct tm date = {.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
-    time_t seconds = timegm(&date);
-    bool exists = year >= 1970 && year < 2100 && date.tm_mon == month - 1 && date.tm_mday == day;
-    return exists ? (int32_t)(seconds / 86400) : JK_NO_DAY;
+    if (year < 1970 || year >= 2100 || month < 1 || month > 12)
+        return JK_NO_DAY;
+    bool leap = year % 4 == 0; /* as it is throughout these years */
+    if (day < 1 || day > before[month] - before[month - 1] + (leap && month == 2))
+        return JK_NO_DAY;
+    long leap_days = (year - 1969) / 4 + (leap && month > 2);
+    return (int32_t)(365 * (year - 1970) + leap_days + before[month - 1] + day - 1);
 }
 
 static bool set_days(const parts *found, int32_t day[2])

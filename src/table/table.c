@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "table/header.h"
 
 static bool append_line(jk_table *table, const jk_line *line)
 {
@@ -63,75 +64,50 @@ static jk_status read_row(jk_table *table, jk_error **error)
     return JK_OK;
 }
 
-static bool repeats_header(const jk_table *table)
-{
-    if (!table->layout.has_header || jk_is_digit(*jk_cell(&table->row, 0)))
-        return false;
-    for (size_t i = 0; i < table->columns; i++)
-        if (!jk_text_is(jk_cell(&table->row, i), table->headings[i].name))
-            return false;
-    return true;
-}
-
 jk_status jk_table_next(jk_table *table, jk_error **error)
 {
-    do
+    table->under_header = false;
+    JK_TRY(read_row(table, error));
+    while (!table->ended && jk_header_comes_again(table)) {
+        table->under_header = true;
         JK_TRY(read_row(table, error));
-    while (!table->ended && repeats_header(table));
-    return JK_OK;
-}
-
-static const jk_unit *unit_in_cell(const char *cell)
-{
-    char symbol[32];
-    cell += strspn(cell, "#[( ");
-    return jk_unit_find(jk_format(symbol, sizeof symbol, "%.*s", (int)strcspn(cell, "])"), cell));
-}
-
-/* Some tools give the units a row of their own, under the header. */
-static bool take_row_of_units(jk_table *table)
-{
-    size_t units = 0;
-    for (size_t i = 0; i < table->columns; i++) {
-        if (jk_cell_is_data(jk_cell(&table->row, i)))
-            return false;
-        units += unit_in_cell(jk_cell(&table->row, i)) != NULL;
     }
-    for (size_t i = 0; i < table->columns; i++)
-        if (!table->headings[i].unit)
-            table->headings[i].unit = unit_in_cell(jk_cell(&table->row, i));
-    return units > 0;
+    if (!table->ended)
+        jk_header_arrange(table);
+    return table->row.overflowed ? jk_fail_memory(error) : JK_OK;
 }
 
-/* As in nvidia-smi's "18.81 W". */
-static void take_units_from_cells(jk_table *table)
+bool jk_table_row_fits(const jk_table *table)
 {
-    for (size_t i = 0; i < table->columns; i++) {
-        const char *cell = jk_cell(&table->row, i);
-        const char *symbol = cell + strspn(cell, "+-0123456789., ");
-        if (!table->headings[i].unit && symbol > cell)
-            table->headings[i].unit = jk_unit_find(symbol);
-    }
+    if (table->row.texts.count >= table->columns)
+        return table->row.texts.count == table->columns ||
+               jk_cells_width(&table->row) <= table->columns;
+    /* Between spaces, a short row cannot show which cells it lacks. */
+    return table->row_whole && table->layout.separator != ' ';
 }
 
 static jk_status read_headings(jk_table *table, jk_error **error)
 {
     JK_TRY(read_row(table, error));
-    /* In "# time power" the comment sign is a word, but no column. */
-    size_t skipped = table->layout.separator == ' ' && strcmp(jk_cell(&table->row, 0), "#") == 0;
-    table->columns = jk_cells_width(&table->row) - skipped;
-    table->headings = calloc(table->columns + 1, sizeof *table->headings);
-    if (!table->headings)
+    if (!jk_header_take(table))
         return jk_fail_memory(error);
     if (table->layout.has_header) {
-        for (size_t i = 0; i < table->columns; i++)
-            jk_heading_parse(&table->headings[i], jk_cell(&table->row, i + skipped));
         JK_TRY(jk_table_next(table, error));
-        if (take_row_of_units(table))
+        if (jk_header_take_units(table))
             JK_TRY(jk_table_next(table, error));
+        table->under_header = true;
     }
-    take_units_from_cells(table);
+    jk_header_take_units_from_cells(table);
     return JK_OK;
+}
+
+/* Names the cause, where it is a line that is too long. */
+static jk_status fail_without_table(jk_table *table, jk_error **error)
+{
+    jk_line line = {.text = ""};
+    for (int lines = 0; lines < JK_HEADER_WITHIN && line.text; lines++)
+        JK_TRY(jk_input_line(table->input, &line, error));
+    return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it holds no table of numbers", table->name);
 }
 
 jk_status jk_table_open(jk_table *table, jk_input *input, const char *decimal,
@@ -151,8 +127,7 @@ jk_status jk_table_open(jk_table *table, jk_input *input, const char *decimal,
         return jk_fail(error, JK_ERROR_INPUT, "If it is UTF-16, give --encoding UTF-16.",
                        "%s: it is neither a recording nor UTF-8 text", table->name);
     if (!table->layout.found)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it holds no table of numbers",
-                       table->name);
+        return fail_without_table(table, error);
     if (decimal)
         table->layout.decimal = *decimal;
     return read_headings(table, error);
@@ -163,32 +138,44 @@ void jk_table_close(jk_table *table)
     free(table->headings);
     free(table->row.texts.items);
     free(table->joined.items);
+    free(table->order);
+    free(table->spare.texts.items);
     *table = (jk_table){0};
+}
+
+/* Cells mostly repeat their column's unit, which spares the search. */
+static const jk_unit *unit_after(const char *rest, const jk_unit *usual)
+{
+    const char *symbol = rest + (*rest == ' ');
+    size_t length = strlen(symbol);
+    if (usual && strncmp(usual->spellings, symbol, length) == 0 && length &&
+        (usual->spellings[length] == ' ' || !usual->spellings[length]))
+        return usual;
+    return jk_unit_find(symbol);
 }
 
 static double read_number(const char *cell, char decimal, const jk_unit *unit)
 {
     double value = 0;
-    const char *rest = jk_number_scan(cell, decimal, &value);
-    if (!rest)
+    const char *rest = jk_number_scan_plain(cell, decimal, &value);
+    if (!rest || (*rest && !(*rest == ' ' && jk_is_letter(rest[1]))))
+        rest = jk_number_scan(cell, decimal, &value);
+    if (!rest || !(fabs(value) < JK_OVERLOAD))
         return NAN;
     if (*rest) {
-        const jk_unit *own = jk_unit_find(rest + (*rest == ' '));
+        const jk_unit *own = unit_after(rest, unit);
         if (!own || (unit && own->quantity != unit->quantity))
             return NAN;
         unit = own;
     }
-    value *= unit ? unit->scale : 1;
-    return isfinite(value) ? value : NAN;
+    return unit ? value * unit->scale : value;
 }
 
 jk_status jk_table_number(const jk_table *table, size_t column, double *value, jk_error **error)
 {
     const char *cell = jk_cell(&table->row, column);
     const jk_unit *unit = table->headings[column].unit;
-    /* Where the first rows left it open, semicolons go with decimal commas. */
-    char usual = table->layout.separator == ';' ? ',' : '.';
-    char decimal = (char)(table->layout.decimal ? table->layout.decimal : usual);
+    char decimal = jk_table_decimal(table);
     char other = decimal == '.' ? ',' : '.';
     *value = read_number(cell, decimal, unit);
     if (isnan(*value)) {

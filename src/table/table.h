@@ -6,6 +6,9 @@
 #include "table/input.h"
 #include "table/layout.h"
 
+/* SCPI instruments write 9.9E37 for an overload and 9.91E37 for no reading. */
+#define JK_OVERLOAD 9.9e37
+
 typedef struct jk_table {
     const char *name; /* of the file */
     jk_layout layout;
@@ -15,9 +18,15 @@ typedef struct jk_table {
     size_t line;    /* of the row */
     bool row_whole; /* false for a last row that has no line break, and so may be cut off */
     bool ended;
+    bool under_header; /* the row is the first under a header, which may be a repeated one */
+    jk_heading late;   /* a column of power or energy that only a later header has, or empty */
     /* The rest is the reader's own. */
     jk_input *input;
     JK_ARRAY(char) joined; /* a row whose quoted cells span lines */
+    size_t *order;         /* where the latest header has each column */
+    size_t ordered_width;  /* of that header; 0 while it is the same as the first */
+    size_t date_column;    /* one that is followed by the time of day, between spaces */
+    jk_cells spare;
 } jk_table;
 
 /* Leaves the first row in `row`. `decimal` is ".", "," or NULL. Close it even after a failure. */
@@ -25,8 +34,19 @@ JK_MUST_CHECK jk_status jk_table_open(jk_table *table, jk_input *input, const ch
                                       jk_recogniser recogniser, jk_error **error);
 void jk_table_close(jk_table *table);
 
-/* Moves to the next row, or sets `ended`. */
+/* Moves to the next row, or sets `ended`. Rows under a later header with other columns are given in
+ * the first header's order. */
 JK_MUST_CHECK jk_status jk_table_next(jk_table *table, jk_error **error);
+
+/* Whether the row's cells can be matched with the columns: it is neither too wide nor cut short. */
+bool jk_table_row_fits(const jk_table *table);
+
+/* The decimal mark. Where the first rows left it open, semicolons go with decimal commas. */
+static inline char jk_table_decimal(const jk_table *table)
+{
+    char usual = table->layout.separator == ';' ? ',' : '.';
+    return (char)(table->layout.decimal ? table->layout.decimal : usual);
+}
 
 /* Reads a cell of the row in the library's units, by its own unit or else its column's. Gives NaN
  * if it holds no number. Fails if the number could be read in two ways. */
