@@ -1,6 +1,10 @@
 # add_plugin(NAME HEADER header PACKAGE package LIBRARIES library...) builds plugins/NAME/ into
 # lib/joulekit/NAME.so, for src/base/plugin.h. Without its libraries it is left out, with a word.
 function(add_plugin name)
+  if(JOULEKIT_STATIC)
+    message(STATUS "Left out: the ${name} plugin, which a static build cannot load.")
+    return()
+  endif()
   cmake_parse_arguments(plugin "" "HEADER;PACKAGE" "LIBRARIES" ${ARGN})
   find_path(${name}_INCLUDE_DIR ${plugin_HEADER})
   set(found ${${name}_INCLUDE_DIR})

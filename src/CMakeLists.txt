@@ -1,5 +1,9 @@
 function(add_public_library name export_name)
-  add_library(${name} SHARED ${ARGN})
+  if(JOULEKIT_STATIC)
+    add_library(${name} STATIC ${ARGN})
+  else()
+    add_library(${name} SHARED ${ARGN})
+  endif()
   add_library(joulekit::${export_name} ALIAS ${name})
   target_include_directories(${name}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -8,8 +12,11 @@ function(add_public_library name export_name)
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
   target_link_options(${name} PRIVATE LINKER:--version-script=${script} LINKER:--as-needed)
   set_target_properties(${name} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${export_name}
-    LINK_DEPENDS ${script} INSTALL_RPATH "$ORIGIN")
+    SOVERSION 0 EXPORT_NAME ${export_name} LINK_DEPENDS ${script} INSTALL_RPATH "$ORIGIN")
+  # A wheel cannot hold links, so there the file has the name that the loader asks for.
+  if(NOT SKBUILD)
+    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION})
+  endif()
 endfunction()
 
 add_public_library(joulekit-marks marks marks/writer.c marks/follow.c)
