@@ -1,135 +1,113 @@
-/* A regions file: a table with a name, a start and an end for each region. */
+#include "formats/regions.h"
+
 #include <math.h>
+#include <zlib.h>
 
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/text.h"
-#include "formats/format.h"
-#include "table/table.h"
 #include "trace/axis.h"
 
-enum use {
-    NAME,
-    START,
-    END,
-    DURATION,
-    USES
-};
-
-typedef struct reader {
-    jk_table table;
-    jk_trace *trace;
-    size_t columns[USES];
-    jk_skipped skipped;
-} reader;
-
-static unsigned uses_of(const jk_heading *heading, const void *context)
+uint32_t jk_region_id(const char *text, size_t length)
 {
-    static const char *const words[USES] = {"name region label kernel phase", "start begin from",
-                                            "end stop finish to", "duration"};
-    (void)context;
-    if (heading->unit && heading->unit->quantity != JK_QUANTITY_TIME)
-        return 0;
-    /* "kernel_start" is a start, so times are tried first. */
-    for (unsigned use = USES; use-- > 0;)
-        if (jk_heading_mentions(heading, words[use]))
-            return 1U << use;
-    return 0;
+    uint64_t number = 0;
+    for (size_t i = 0; i < length && number < JK_FIRST_MADE_UP_ID; i++)
+        number = jk_is_digit(text[i]) ? 10 * number + (uint64_t)(text[i] - '0') : UINT64_MAX;
+    if (number && number < JK_FIRST_MADE_UP_ID)
+        return (uint32_t)number;
+    return (uint32_t)crc32(0, (const Bytef *)text, (uInt)length) | JK_FIRST_MADE_UP_ID;
 }
 
-static jk_status find_columns(reader *state, jk_error **error)
+void jk_region_file_add(jk_region_file *file, jk_trace_region region)
 {
-    const jk_table *table = &state->table;
-    size_t *columns = state->columns;
-    for (unsigned use = 0; use < USES; use++) {
-        columns[use] = JK_NO_INDEX;
-        int best = 0;
-        for (size_t i = 0; i < table->columns; i++) {
-            const jk_heading *heading = &table->headings[i];
-            int rank =
-                1 + jk_text_is_one_of(heading->words, "name start end") + (heading->unit != NULL);
-            if (uses_of(heading, NULL) == 1U << use && rank > best) {
-                columns[use] = i;
-                best = rank;
-            }
-        }
-    }
-    if (columns[NAME] != JK_NO_INDEX && columns[START] != JK_NO_INDEX &&
-        (columns[END] != JK_NO_INDEX || columns[DURATION] != JK_NO_INDEX))
-        return JK_OK;
-    char known[1024];
-    return jk_fail(
-        error, JK_ERROR_INPUT, NULL,
-        "%s: a regions file needs the columns name, start_s and end_s; its columns are %s",
-        table->name, jk_table_list_columns(table, known, sizeof known));
+    region.name = jk_names_keep(&file->trace->names, region.name);
+    region.from_file = true;
+    JK_TRACE_PUSH(file->trace, file->trace->regions, region);
 }
 
-static jk_status read_time(reader *state, enum use use, int64_t *time_ns, jk_error **error)
+jk_status jk_region_file_shift(jk_region_file *file, int64_t shift_ns, jk_error **error)
 {
-    const jk_table *table = &state->table;
-    const char *cell = jk_cell(&table->row, state->columns[use]);
-    jk_moment moment;
-    if (use != DURATION && jk_moment_parse(cell, &moment)) {
-        if (jk_axis_from_moment(state->trace, &moment, time_ns))
-            return JK_OK;
-        return jk_fail(error, JK_ERROR_INPUT, "Give start_s and end_s on the log's own time axis.",
-                       "%s:%zu: '%s' is a time of day, and the log has none", table->name,
-                       table->line, cell);
+    for (size_t i = file->first; i < file->trace->regions.count; i++) {
+        jk_trace_region *region = &file->trace->regions.items[i];
+        if (__builtin_add_overflow(region->start_ns, shift_ns, &region->start_ns) ||
+            __builtin_add_overflow(region->end_ns, shift_ns, &region->end_ns) ||
+            region->start_ns <= -JK_TIME_LIMIT_NS || region->end_ns >= JK_TIME_LIMIT_NS)
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: region '%s' has a time out of range",
+                           jk_input_name(file->input), region->name);
     }
-    double seconds = 0;
-    JK_TRY(jk_table_number(table, state->columns[use], &seconds, error));
-    if (!(fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2)))
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: '%s' in column '%s' is not a time",
-                       table->name, table->line, cell, table->headings[state->columns[use]].name);
-    *time_ns =
-        use == DURATION ? jk_nanoseconds(seconds) : jk_axis_from_seconds(state->trace, seconds);
     return JK_OK;
 }
 
-static jk_status read_region(reader *state, jk_error **error)
+static jk_status read_offset(const jk_region_file *file, int64_t *offset_ns, jk_error **error)
 {
-    const jk_table *table = &state->table;
-    const char *name = jk_cell(&table->row, state->columns[NAME]);
-    enum use ending = state->columns[END] == JK_NO_INDEX ? DURATION : END;
-    bool timed = jk_cell_is_data(jk_cell(&table->row, state->columns[START])) ||
-                 jk_cell_is_data(jk_cell(&table->row, state->columns[ending]));
-    if (!timed) {
-        if (*jk_cell(&table->row, 0) != '#')
-            jk_skip_line(&state->skipped, table->line);
+    const char *text = file->options->regions_offset;
+    jk_moment moment;
+    double seconds = 0;
+    if (!text)
+        return JK_OK;
+    if (!jk_moment_parse(text, &moment)) {
+        JK_TRY(jk_quantity_parse(text, JK_QUANTITY_TIME, &seconds, error));
+        *offset_ns = jk_nanoseconds(seconds);
         return JK_OK;
     }
-    if (jk_cells_width(&table->row) > table->columns)
-        return jk_fail(error, JK_ERROR_INPUT,
-                       "Put quotation marks around a name with a separator in it.",
-                       "%s:%zu: the row has more cells than the header", table->name, table->line);
-    int64_t start_ns = 0;
-    int64_t end_ns = 0;
-    JK_TRY(read_time(state, START, &start_ns, error));
-    JK_TRY(read_time(state, ending, &end_ns, error));
-    end_ns += ending == DURATION ? start_ns : 0;
-    if (end_ns < start_ns)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: region '%s' ends before it starts",
-                       table->name, table->line, name);
-    return jk_trace_add_region(state->trace, name, start_ns, end_ns, error);
+    if (file->dated || !jk_axis_from_moment(file->trace, &moment, offset_ns))
+        return jk_fail(error, JK_ERROR_INPUT, "Give the time to add instead, as in -1.5s.",
+                       "the offset '%s' is a time of day, and %s", text,
+                       file->dated ? "the regions have their own" : "the log has none");
+    *offset_ns -= file->trace->zero_ns;
+    return JK_OK;
 }
 
-static jk_status read_regions(reader *state, jk_input *input, const jk_read_options *options,
-                              jk_error **error)
+static void check_overlap(const jk_region_file *file, int64_t offset_ns)
 {
-    size_t before = state->trace->regions.count;
-    JK_TRY(jk_input_as_text(input, options->encoding, error));
-    JK_TRY(jk_table_open(&state->table, input, options->decimal, (jk_recogniser){.uses = uses_of},
-                         error));
-    JK_TRY(find_columns(state, error));
-    while (!state->table.ended) {
-        JK_TRY(read_region(state, error));
-        JK_TRY(jk_table_next(&state->table, error));
+    jk_trace *trace = file->trace;
+    const char *name = jk_input_name(file->input);
+    int64_t first_ns = 0;
+    int64_t last_ns = 0;
+    int64_t start_ns = INT64_MAX;
+    bool overlaps = !jk_trace_extent(trace, &first_ns, &last_ns);
+    for (size_t i = file->first; i < trace->regions.count; i++) {
+        const jk_trace_region *region = &trace->regions.items[i];
+        overlaps |= region->start_ns <= last_ns && region->end_ns >= first_ns;
+        start_ns = region->start_ns < start_ns ? region->start_ns : start_ns;
     }
-    if (state->trace->regions.count == before)
-        return jk_fail(error, JK_ERROR_INPUT, NULL,
-                       "%s: no row has a start and an end that can be read", state->table.name);
-    jk_warn_skipped(state->trace, state->table.name, state->skipped);
-    return jk_trace_check(state->trace, error);
+    if (overlaps && file->profiler && !file->options->regions_offset)
+        jk_trace_warn(trace,
+                      "%s: its times count from when %s started, which was taken to be the log's "
+                      "time 0; if it was not, give --offset",
+                      name, file->profiler);
+    if (overlaps)
+        return;
+    double fitting_s = jk_seconds(offset_ns) + jk_seconds(first_ns - start_ns);
+    jk_trace_warn(
+        trace,
+        "%s: its regions miss the log altogether: they begin at %.3f s, and the samples "
+        "run from %.3f s to %.3f s. With --offset %.6fs both would begin together%s",
+        name, jk_axis_seconds(trace, start_ns), jk_axis_seconds(trace, first_ns),
+        jk_axis_seconds(trace, last_ns), fitting_s,
+        file->dated && !trace->calendar.utc
+            ? ". The log names no time zone, so this machine's was assumed; TZ sets another"
+            : "");
+}
+
+static jk_status read_file(jk_region_file *file, jk_error **error)
+{
+    const jk_read_options *options = file->options;
+    size_t size = 0;
+    int64_t offset_ns = 0;
+    jk_input_watch(file->input, options->progress, options->progress_context);
+    JK_TRY(jk_input_as_text(file->input, options->encoding, error));
+    JK_TRY(jk_is_chrome_trace(jk_input_head(file->input, &size))
+               ? jk_read_chrome_trace(file, error)
+               : jk_read_region_table(file, error));
+    JK_TRY(read_offset(file, &offset_ns, error));
+    JK_TRY(jk_region_file_shift(file, offset_ns, error));
+    JK_TRY(jk_trace_check(file->trace, error));
+    if (jk_input_is_cut(file->input))
+        jk_trace_warn(file->trace, "%s: its gzip data is cut off, and was read as far as it goes",
+                      jk_input_name(file->input));
+    check_overlap(file, offset_ns);
+    return jk_trace_check(file->trace, error);
 }
 
 jk_status jk_trace_read_regions(jk_trace *trace, const char *path, const jk_read_options *options,
@@ -138,15 +116,15 @@ jk_status jk_trace_read_regions(jk_trace *trace, const char *path, const jk_read
     if (!trace || !path)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_trace_read_regions was given NULL");
     jk_read_options own;
-    jk_input *input = NULL;
+    jk_region_file file = {.options = &own, .trace = trace, .first = trace->regions.count};
+    size_t warnings = trace->warnings.count;
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
-    JK_TRY(jk_input_open(path, &input, error));
-    reader state = {.trace = trace};
-    size_t before = trace->regions.count;
-    jk_status status = read_regions(&state, input, &own, error);
-    if (status != JK_OK)
-        trace->regions.count = before;
-    jk_table_close(&state.table);
-    jk_input_close(input);
+    JK_TRY(jk_input_open(path, &file.input, error));
+    jk_status status = read_file(&file, error);
+    if (status != JK_OK) {
+        trace->regions.count = file.first;
+        trace->warnings.count = warnings;
+    }
+    jk_input_close(file.input);
     return status;
 }
