@@ -29,6 +29,8 @@ extern const jk_format_ops jk_format_hmc8015;
 extern const jk_format_ops jk_format_rs_scope;
 extern const jk_format_ops jk_format_nvidia_smi;
 extern const jk_format_ops jk_format_csv;
+extern const jk_format_ops jk_format_own_csv;
+extern const jk_format_ops jk_format_parquet;
 
 /* Lines that could not be used: they are counted, and the first is named. */
 typedef struct jk_skipped {

@@ -13,7 +13,8 @@ enum {
 
 enum region_flag {
     UNFINISHED = 1,
-    FROM_FILE = 2
+    FROM_FILE = 2,
+    FROM_PULSES = 4
 };
 
 /* A name that many regions share is written once. */
@@ -54,11 +55,11 @@ static json_t *start_to_json(const jk_trace *trace)
         spans = jk_json_append(spans, span_to_json(&trace->spans.items[i]));
     for (size_t i = 0; i < trace->series.count; i++)
         late = jk_json_append(late, json_integer((json_int_t)trace->series.items[i].late_ticks));
-    return json_pack("{sI s{sb sb s[II] sI} so so sI}", "zero_ns", (json_int_t)trace->zero_ns,
+    return json_pack("{sI s{sb sb s[II] sI} so so sI sb}", "zero_ns", (json_int_t)trace->zero_ns,
                      "calendar", "known", calendar->known, "utc", calendar->utc, "epoch_ns",
                      (json_int_t)calendar->epoch_ns[0], (json_int_t)calendar->epoch_ns[1],
                      "cycle_ns", (json_int_t)calendar->cycle_ns, "spans", spans, "late_ticks", late,
-                     "lost_marks", (json_int_t)trace->lost_marks);
+                     "lost_marks", (json_int_t)trace->lost_marks, "cut_off", trace->cut_off);
 }
 
 static json_t *gap_to_json(part_writer *part, const jk_gap *gap)
@@ -69,7 +70,8 @@ static json_t *gap_to_json(part_writer *part, const jk_gap *gap)
 
 static json_t *region_to_json(part_writer *part, const jk_trace_region *region)
 {
-    int flags = (region->unfinished ? UNFINISHED : 0) | (region->from_file ? FROM_FILE : 0);
+    int flags = (region->unfinished ? UNFINISHED : 0) | (region->from_file ? FROM_FILE : 0) |
+                (region->from_pulses ? FROM_PULSES : 0);
     return json_pack("[IIIIIi]", place_of(part, region->name), (json_int_t)region->start_ns,
                      (json_int_t)(region->unfinished ? region->start_ns : region->end_ns),
                      (json_int_t)region->process, (json_int_t)region->thread, flags);
@@ -177,6 +179,7 @@ static bool take_start(jk_trace *trace, json_t *part)
     trace->calendar = (jk_calendar){
         .known = known, .utc = utc, .epoch_ns = {epoch_ns[0], epoch_ns[1]}, .cycle_ns = cycle_ns};
     trace->lost_marks = (uint64_t)lost;
+    trace->cut_off = json_is_true(json_object_get(part, "cut_off"));
     for (size_t i = 0; i < trace->series.count; i++)
         trace->series.items[i].late_ticks = (uint64_t)json_integer_value(json_array_get(late, i));
     for (size_t i = 0; i < json_array_size(spans); i++)
@@ -210,7 +213,8 @@ static bool take_region(jk_trace *trace, const char *name, json_t *entry)
                                     .process = (uint32_t)at[3],
                                     .thread = (uint32_t)at[4],
                                     .unfinished = at[5] & UNFINISHED,
-                                    .from_file = at[5] & FROM_FILE});
+                                    .from_file = at[5] & FROM_FILE,
+                                    .from_pulses = at[5] & FROM_PULSES});
     return true;
 }
 

@@ -1,0 +1,73 @@
+#include "export/lanes.h"
+
+#include <stdlib.h>
+
+static int in_drawing_order(const void *a, const void *b)
+{
+    const jk_slice *first = a;
+    const jk_slice *second = b;
+    if (first->region->process != second->region->process)
+        return JK_COMPARE(first->region->process, second->region->process);
+    if (first->region->thread != second->region->thread)
+        return JK_COMPARE(first->region->thread, second->region->thread);
+    if (first->start_ns != second->start_ns)
+        return JK_COMPARE(first->start_ns, second->start_ns);
+    if (first->end_ns != second->end_ns)
+        return JK_COMPARE(second->end_ns, first->end_ns);
+    return JK_COMPARE(first->region, second->region);
+}
+
+static int64_t end_of_run(const jk_trace *trace, int64_t time_ns)
+{
+    for (size_t i = 0; i < trace->spans.count; i++)
+        if (trace->spans.items[i].end_ns >= time_ns)
+            return trace->spans.items[i].end_ns;
+    int64_t first_ns = 0;
+    int64_t last_ns = 0;
+    jk_trace_extent(trace, &first_ns, &last_ns);
+    return last_ns > time_ns ? last_ns : time_ns;
+}
+
+static bool deal_out(jk_slices *slices)
+{
+    JK_ARRAY(size_t) innermost = {0}; /* of each lane */
+    jk_slice *all = slices->items;
+    bool allocated = true;
+    for (size_t i = 0; allocated && i < slices->count; i++) {
+        if (i && !jk_same_thread(&all[i - 1], &all[i]))
+            innermost.count = 0;
+        size_t lane = 0;
+        for (; lane < innermost.count; lane++) {
+            size_t *open = &innermost.items[lane];
+            while (*open != JK_NO_INDEX && all[*open].end_ns <= all[i].start_ns)
+                *open = all[*open].outer;
+            if (*open == JK_NO_INDEX || all[*open].end_ns >= all[i].end_ns)
+                break;
+        }
+        allocated = lane < innermost.count || JK_PUSH(innermost, JK_NO_INDEX);
+        if (allocated) {
+            all[i].lane = lane;
+            all[i].outer = innermost.items[lane];
+            innermost.items[lane] = i;
+        }
+    }
+    free(innermost.items);
+    return allocated;
+}
+
+bool jk_slices_make(jk_slices *slices, const jk_selection *selection)
+{
+    const jk_trace *trace = selection->trace;
+    for (size_t i = 0; i < trace->regions.count; i++) {
+        const jk_trace_region *region = &trace->regions.items[i];
+        int64_t end_ns = region->unfinished ? end_of_run(trace, region->start_ns) : region->end_ns;
+        jk_slice slice = {.region = region,
+                          .start_ns = region->start_ns > selection->from_ns ? region->start_ns
+                                                                            : selection->from_ns,
+                          .end_ns = end_ns < selection->to_ns ? end_ns : selection->to_ns};
+        if (slice.start_ns <= slice.end_ns && !JK_PUSH(*slices, slice))
+            return false;
+    }
+    jk_sort(slices->items, slices->count, sizeof *slices->items, in_drawing_order);
+    return deal_out(slices);
+}

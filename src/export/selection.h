@@ -1,0 +1,51 @@
+/* What an export holds: the trace as the options change it, and the columns of its samples. */
+#pragma once
+
+#include <joulekit/export.h>
+
+#include "energy/result.h"
+
+typedef struct jk_chosen {
+    const jk_track *track;   /* in the trace that was given */
+    const jk_curves *curves; /* NULL for a temperature, a clock and the like */
+    size_t series;           /* on whose rows it is shown, or JK_NO_INDEX */
+    bool in_total;
+} jk_chosen;
+
+typedef enum jk_holding {
+    JK_HOLDS_READINGS,
+    JK_HOLDS_RAW,
+    JK_HOLDS_CORRECTED,
+    JK_HOLDS_TOTAL
+} jk_holding;
+
+typedef struct jk_sample_column {
+    const char *name;
+    size_t channel; /* JK_NO_INDEX for the total */
+    jk_holding holds;
+    jk_kind kind;
+    bool stored; /* these become the channel's samples when the export is read back */
+} jk_sample_column;
+
+typedef struct jk_selection {
+    const jk_trace *trace;
+    const jk_result *result;      /* NULL if the trace has no power */
+    jk_trace *about;              /* the trace that reading it back gives, without the samples */
+    JK_ARRAY(jk_chosen) channels; /* one for each track of `about` */
+    JK_ARRAY(jk_sample_column) columns;
+    int64_t from_ns; /* on the trace's clock */
+    int64_t to_ns;
+    int64_t period_ns; /* or 0 */
+} jk_selection;
+
+/* Free it even after a failure. */
+JK_MUST_CHECK jk_status jk_select(jk_selection *selection, const jk_trace *trace,
+                                  const jk_result *result, const jk_analysis_options *options,
+                                  int64_t period_ns, jk_error **error);
+void jk_selection_free(jk_selection *selection);
+
+/* The curve of a column of raw or corrected power. */
+const jk_curve *jk_column_curve(const jk_selection *selection, const jk_sample_column *column);
+
+/* "ID:figure", and "ID:simulated_figure" for what was not measured. */
+const char *jk_column_name(jk_names *names, const char *id, jk_origin origin, const char *figure);
