@@ -30,8 +30,8 @@ def package():
 
 def environment(**extra):
     """For another Python that is to import it."""
-    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"  # Python frees little at exit
-    return {**os.environ, **PLACES, "ASAN_OPTIONS": options, **extra}
+    # Python frees little at exit. The tests replace ASAN_OPTIONS, but not this.
+    return {**os.environ, **PLACES, "LSAN_OPTIONS": "detect_leaks=0", **extra}
 
 
 def script(text, name="script.py"):
@@ -45,5 +45,7 @@ def python(text, *args, **options):
     return product.call(*script(text), *args, env=environment(), **options)
 
 
-def address_sanitizer():
-    return subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
+def runtimes():
+    """For LD_PRELOAD. ASan cannot pass on a C++ exception unless it finds libstdc++ at its start."""
+    asked = (["cc", f"-print-file-name={name}"] for name in ("libasan.so", "libstdc++.so"))
+    return ":".join(subprocess.check_output(each, text=True).strip() for each in asked)

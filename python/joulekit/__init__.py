@@ -17,6 +17,7 @@ from .analysis import analyze
 from .calibration import Calibration, calibrate
 from .errors import ArgumentError, Error, InputError, ResourceError, SensorError
 from .marks import Region, frame, region, work
+from .output import export, report
 from .reading import read
 from .result import Energy, RegionResult, Result
 from .session import Measurement, measure, sensors
@@ -38,10 +39,12 @@ __all__ = [
     "Trace",
     "analyze",
     "calibrate",
+    "export",
     "frame",
     "measure",
     "read",
     "region",
+    "report",
     "sensors",
     "work",
 ]

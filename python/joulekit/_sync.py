@@ -115,8 +115,16 @@ def _wait(sync: Sync) -> None:
 
 
 def by_default() -> None:
-    """Every region pays for this twice."""
-    if "torch" in modules or "jax" in modules or "cupy" in modules:
+    """Every region pays for this twice, so it finds out quickly that no GPU is in use."""
+    try:
+        in_use = (
+            ("torch" in modules and _Torch.on_gpu(modules["torch"]))
+            or ("jax" in modules and _Jax.on_gpu(modules["jax"]))
+            or ("cupy" in modules and _CuPy.on_gpu(modules["cupy"]))
+        )
+    except AttributeError:  # one is half imported
+        in_use = True
+    if in_use:
         _wait(None)
 
 
