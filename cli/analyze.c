@@ -5,8 +5,7 @@ enum {
 };
 
 typedef struct arguments {
-    const char *path;
-
+    const char *const *paths;
     input_choice input;
     analysis_choice analysis;
     destination result;
@@ -14,7 +13,6 @@ typedef struct arguments {
 
 static const struct argp_option options[] = {
     {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
-
     {0},
 };
 
@@ -26,14 +24,13 @@ static error_t parse(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &given->input;
         state->child_inputs[1] = state->child_inputs[2] = &given->analysis;
         state->child_inputs[3] = &given->result.format;
+        state->child_inputs[4] = &given->input;
         return 0;
     case CURVE:
         given->result.curve = text;
         return 0;
-    case ARGP_KEY_ARG:
-        if (given->path)
-            argp_error(state, "give one file at a time");
-        given->path = text;
+    case ARGP_KEY_ARGS:
+        given->paths = (const char *const *)state->argv + state->next;
         return 0;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "name a recording or a log, or - for standard input");
@@ -43,24 +40,32 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
+/* Until output.c has it. */
+__attribute__((weak)) jk_status write_outputs(const jk_result *result, const destination *to,
+                                              jk_error **error)
+{
+    return jk_result_write(result, to->format, to->stream, error);
+}
+
 int command_analyze(int argc, char **argv)
 {
-    const struct argp argp = {options, parse, "FILE",
-                              "Give the energy in a recording, or in a log from nvidia-smi, "
-                              "tegrastats or anything that writes CSV.",
+    const struct argp argp = {options, parse, "FILE...",
+                              "Give the energy in recordings, or in other tools' logs. Several "
+                              "files are one run, such as a job's ranks.",
                               .children =
                                   (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
                                                               {&analysis_argp, 0, "Analysis:", 2},
                                                               {&window_argp, 0, NULL, 2},
                                                               {&format_argp, 0, "Result:", 3},
+                                                              {&offset_argp, 0, NULL, 1},
                                                               {0}}};
     arguments given = {.result.stream = stdout};
     argp_parse(&argp, argc, argv, 0, NULL, &given);
-    jk_trace *trace = NULL;
+    jk_result *result = NULL;
     jk_error *error = NULL;
-    jk_status status = read_input(given.path, &given.input, &trace, &error);
+    jk_status status = analyze_inputs(given.paths, &given.input, &given.analysis, &result, &error);
     if (status == JK_OK)
-        status = report(trace, &given.analysis, &given.result, &error);
-    jk_trace_free(trace);
+        status = write_outputs(result, &given.result, &error);
+    jk_result_free(result);
     return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
 }

@@ -67,7 +67,7 @@ typedef struct analysis_choice {
     jk_analysis_options options;
     text_list responses;
     text_list channels;
-
+    char currency[32];
 } analysis_choice;
 
 extern const struct argp sensor_argp;    /* sensor_choice */
@@ -98,7 +98,24 @@ extern const struct argp reference_argp; /* reference_choice */
 /* With its regions. The caller frees the trace, even after a failure. */
 jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
                      jk_error **error);
+/* The same for several files, then NULL, on one timeline. */
+jk_status read_inputs(const char *const *paths, const input_choice *input, jk_trace **trace,
+                      jk_error **error);
+/* Node by node. The caller frees the result. */
+jk_status analyze_inputs(const char *const *paths, const input_choice *input,
+                         const analysis_choice *analysis, jk_result **result, jk_error **error);
 jk_status read_reference(reference_choice *reference, const input_choice *input, jk_error **error);
+
+/* progress.c: on a terminal, a line that appears once reading has taken a while. */
+
+typedef struct reading_line {
+    double due_s;
+    bool shown;
+} reading_line;
+
+/* Returns the options to read with. */
+jk_read_options begin_reading(const input_choice *input, reading_line *line);
+void end_reading(const reading_line *line);
 
 /* output.c */
 
@@ -115,7 +132,10 @@ typedef struct destination {
     bool as_root;
 } destination;
 
-/* Analyses the trace and writes the result, and the curves if they were asked for. */
+/* Writes the result, and the curves if they were asked for. */
+jk_status write_outputs(const jk_result *result, const destination *to, jk_error **error);
+
+/* The same for a trace, which it analyses. */
 jk_status report(const jk_trace *trace, const analysis_choice *analysis, const destination *to,
                  jk_error **error);
 

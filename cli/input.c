@@ -79,12 +79,43 @@ const struct argp offset_argp = {
         {"offset", REGIONS_OFFSET, "TIME", 0, "The same as --regions-offset", 0}, {0}},
     .parser = parse_offset};
 
+static jk_status prepare(jk_trace *trace, void *context, jk_error **error)
+{
+    const input_choice *input = context;
+    jk_status status = JK_OK;
+    for (size_t i = 0; status == JK_OK && i < input->regions.count; i++) {
+        reading_line line;
+        jk_read_options options = begin_reading(input, &line);
+        status = jk_trace_read_regions(trace, input->regions.items[i], &options, error);
+        end_reading(&line);
+    }
+    return status;
+}
+
+jk_status read_inputs(const char *const *paths, const input_choice *input, jk_trace **trace,
+                      jk_error **error)
+{
+    reading_line line;
+    jk_read_options options = begin_reading(input, &line);
+    jk_status status = jk_trace_read_files(paths, &options, trace, error);
+    end_reading(&line);
+    return status == JK_OK ? prepare(*trace, (void *)input, error) : status;
+}
+
 jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
                      jk_error **error)
 {
-    jk_status status = jk_trace_read(path, &input->options, trace, error);
-    for (size_t i = 0; status == JK_OK && i < input->regions.count; i++)
-        status = jk_trace_read_regions(*trace, input->regions.items[i], &input->options, error);
+    return read_inputs((const char *[]){path, NULL}, input, trace, error);
+}
+
+jk_status analyze_inputs(const char *const *paths, const input_choice *input,
+                         const analysis_choice *analysis, jk_result **result, jk_error **error)
+{
+    reading_line line;
+    jk_read_options read = begin_reading(input, &line);
+    jk_files_options options = {sizeof options, &read, &analysis->options, prepare, (void *)input};
+    jk_status status = jk_analyze_files(paths, &options, result, error);
+    end_reading(&line);
     return status;
 }
 

@@ -1,4 +1,5 @@
 /* The options that several subcommands have. */
+#include <string.h>
 
 #include "cli.h"
 
@@ -23,6 +24,9 @@ enum {
     CHANNEL,
     TOTAL,
     EACH,
+    PRICE,
+    CARBON,
+    PUE,
     JSON
 };
 
@@ -102,6 +106,33 @@ const struct argp recording_argp = {
         {0}},
     .parser = parse_recording};
 
+/* A number, a unit and "/kWh", as in 0.30EUR/kWh. The unit may be left out. */
+static double parse_per_kwh(struct argp_state *state, const char *option, const char *text,
+                            char *unit, size_t size)
+{
+    char number[64];
+    int digits = (int)strspn(text, "0123456789.,");
+    const char *rest = text + digits + (text[digits] == ' ');
+    int length = (int)strcspn(rest, "/");
+    if (digits == 0 || (size_t)length >= size || strpbrk(rest, "0123456789") ||
+        (rest[length] && strcasecmp(rest + length, "/kWh") != 0))
+        argp_error(state, "%s takes a number and a unit per kWh, such as 0.30EUR/kWh or 350g/kWh",
+                   option);
+    snprintf(number, sizeof number, "%.*s", digits, text);
+    snprintf(unit, size, "%.*s", length, rest);
+    return parse_positive(state, option, number, JK_QUANTITY_COUNT);
+}
+
+static double parse_carbon(struct argp_state *state, const char *text)
+{
+    char unit[32];
+    double value = parse_per_kwh(state, "--carbon", text, unit, sizeof unit);
+    return value *
+           (parse_choice(state, "the unit of --carbon", unit, (const char *[]){"g", "kg", NULL})
+                ? 1000
+                : 1);
+}
+
 static error_t parse_analysis(int key, char *text, struct argp_state *state)
 {
     analysis_choice *choice = state->input;
@@ -127,6 +158,17 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
     case EACH:
         choice->options.each = true;
         return 0;
+    case PRICE:
+        choice->options.price_per_kwh =
+            parse_per_kwh(state, "--price", text, choice->currency, sizeof choice->currency);
+        choice->options.currency = choice->currency;
+        return 0;
+    case CARBON:
+        choice->options.carbon_g_per_kwh = parse_carbon(state, text);
+        return 0;
+    case PUE:
+        choice->options.pue = parse_positive(state, "--pue", text, JK_QUANTITY_COUNT);
+        return 0;
     case PROFILE:
         choice->options.profile = text;
         return 0;
@@ -145,6 +187,10 @@ const struct argp analysis_argp = {
         {"total", TOTAL, "A+B", 0, "The channels that make the total", 0},
         {"each", EACH, NULL, 0, "List each occurrence of a region", 0},
         {"profile", PROFILE, "FILE", 0, "Apply what `joulekit calibrate -o` wrote", 0},
+        {"price", PRICE, "PRICE", 0, "Give the cost too, at a price such as 0.30EUR/kWh", 0},
+        {"carbon", CARBON, "INTENSITY", 0, "Give the CO2e too, at an intensity such as 350g/kWh",
+         0},
+        {"pue", PUE, "FACTOR", 0, "For both: the facility's energy over the computers'", 0},
         {0}},
     .parser = parse_analysis};
 

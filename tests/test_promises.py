@@ -127,8 +127,9 @@ def test_a_folder_includes_only_those_before_it():
             assert set(re.findall(r'#include "([^/"]*)', source.read_text())) <= set(
                 FOLDERS[: place + 1]
             ), source
+    own = {header.name for header in (PROJECT / "cli").glob("*.h")}
     for source in (PROJECT / "cli").glob("*.[ch]"):
-        assert set(re.findall(r'#include "(.*)"', source.read_text())) <= {"cli.h"}, source
+        assert set(re.findall(r'#include "(.*)"', source.read_text())) <= own, source
 
 
 @pytest.mark.parametrize("compiler", [("gcc", "-xc", "-std=c99"), ("g++", "-xc++", "-std=c++11")])

@@ -1,4 +1,4 @@
-/* From a trace to joules. A result does not need its trace afterwards, and owns whatever these
+/* From a trace to joules. The trace may be freed before its result, which owns whatever these
  * functions return. Functions that take an index return NULL past the last item. */
 #ifndef JOULEKIT_ANALYSIS_H
 #define JOULEKIT_ANALYSIS_H
@@ -25,6 +25,11 @@ typedef struct jk_analysis_options {
     const char *to;
     const char *profile; /* a file from jk_calibration_write: responses, gains and offsets */
     size_t command;      /* of two that took turns, 1 or 2; by default, every run */
+    /* The user's own figures, for jk_summary_footprint. */
+    double price_per_kwh;
+    const char *currency;    /* what the price is in, such as "EUR"; or NULL */
+    double carbon_g_per_kwh; /* the grid's intensity, in grams of CO2e */
+    double pue;              /* the facility's energy over the computers' */
 } jk_analysis_options;
 
 typedef enum jk_energy_status {
@@ -80,6 +85,20 @@ typedef struct jk_work_done {
     double amount;
 } jk_work_done;
 
+/* What a total costs. It covers what the total covers, and shares its origin and its status. */
+typedef struct jk_footprint {
+    size_t size;
+    double pue;           /* 1 unless it was given */
+    double energy_kwh;    /* the total times the PUE */
+    const char *currency; /* or NULL */
+    double cost;          /* NaN without a price */
+    double cost_low;      /* from the total's interval */
+    double cost_high;
+    double co2e_g; /* NaN without an intensity */
+    double co2e_low_g;
+    double co2e_high_g;
+} jk_footprint;
+
 /* A temperature, clock, load or the like, while the command ran. */
 typedef struct jk_condition {
     size_t size;
@@ -111,6 +130,9 @@ JK_API size_t jk_result_curve(const jk_result *result, size_t index, const doubl
 JK_API const jk_energy *jk_summary_total(const jk_summary *summary);
 JK_API const jk_energy *jk_summary_channel(const jk_summary *summary, size_t index);
 JK_API const jk_work_done *jk_summary_work(const jk_summary *summary, size_t index);
+
+/* NULL without a total, and unless a price, an intensity or a PUE was given. */
+JK_API const jk_footprint *jk_summary_footprint(const jk_summary *summary);
 
 /* A run's regions, in the order in which they first began. */
 JK_API const jk_summary *jk_summary_region(const jk_summary *summary, size_t index);

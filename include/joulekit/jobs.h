@@ -42,7 +42,8 @@ typedef struct jk_run_options {
 } jk_run_options;
 
 /* Measures a command. Repeating ends with the first run that fails; `exit_status` is the last
- * run's, or 128 + n after signal n. `session` may be NULL. The caller frees the trace. */
+ * run's, or 128 + n after signal n. `session` may be NULL. The caller frees the trace;
+ * `trace` may be NULL where the recording is enough. */
 JK_API JK_MUST_CHECK jk_status jk_run(const jk_session_options *session,
                                       const jk_run_options *options, jk_trace **trace,
                                       int *exit_status, jk_error **error);

@@ -4,10 +4,15 @@
 
 #include <joulekit/analysis.h>
 #include <joulekit/calibration.h>
+#include <joulekit/cluster.h>
 #include <joulekit/diff.h>
 #include <joulekit/error.h>
+#include <joulekit/files.h>
 #include <joulekit/jobs.h>
+#include <joulekit/laps.h>
 #include <joulekit/marks.h>
+#include <joulekit/picture.h>
+#include <joulekit/plot.h>
 #include <joulekit/read.h>
 #include <joulekit/report.h>
 #include <joulekit/session.h>

@@ -27,12 +27,19 @@ typedef struct jk_window {
     jk_interval clip;    /* regions are cut to this, which for a log has no ends */
     const jk_span *span; /* NULL for a log */
     bool in_mean;
+    uint32_t member; /* if it is one member's run, counted from 1 */
 } jk_window;
 
 static inline bool jk_window_is_uncut(const jk_window *window)
 {
     return window->time.start_s == window->whole.start_s &&
            window->time.end_s == window->whole.end_s;
+}
+
+/* Whether what a member did belongs to the window. */
+static inline bool jk_window_has(const jk_window *window, uint32_t member)
+{
+    return !window->member || !member || window->member == member;
 }
 
 typedef struct jk_analysis {

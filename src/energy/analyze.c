@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "energy/analysis.h"
+#include "energy/footprint.h"
+#include "energy/members.h"
 #include "energy/plan.h"
 
 static void copy_notes(const jk_trace *from, jk_trace *to)
@@ -27,6 +29,7 @@ static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options
     if (!analysis->notes || !JK_RESERVE(analysis->notes->tracks, analysis->trace->tracks.count))
         return jk_fail_memory(error);
     copy_notes(analysis->trace, analysis->notes);
+    JK_TRY(jk_take_tariff(analysis->result, &analysis->options, error));
     return jk_choose_sources(analysis, error);
 }
 
@@ -44,6 +47,11 @@ static jk_status analyze(jk_analysis *analysis, jk_error **error)
         return jk_fail_memory(error);
     jk_add_advice(analysis);
     jk_add_conditions(analysis);
+    jk_finish_ranks(analysis);
+    if (analysis->trace->incomplete)
+        jk_mark_incomplete(analysis->result);
+    if (!jk_add_footprints(analysis->result))
+        return jk_fail_memory(error);
     return jk_trace_check(analysis->notes, error);
 }
 

@@ -130,7 +130,8 @@ static bool calibrate_channel(calibrator *state, const jk_track *track)
 {
     const jk_curve *meter = state->options.reference ? &state->truth.curve : NULL;
     jk_faults faults;
-    if (!jk_track_curve(state->trace, track, 0, &state->polls, &faults) || !jk_curve_store(&state->polls))
+    if (!jk_track_curve(state->trace, track, 0, &state->polls, &faults) ||
+        !jk_curve_store(&state->polls))
         return false;
     jk_response known = {.update_s = jk_polls_update_s(&state->polls)};
     if (!jk_readings_make(&state->readings, &state->polls, known))
@@ -174,7 +175,7 @@ static jk_status prepare(calibrator *state, jk_error **error)
     jk_trace *notes = state->calibration->about = jk_trace_new();
     /* The entries point at the channels, so those must never move. */
     if (!notes || !JK_RESERVE(notes->tracks, state->trace->tracks.count) ||
-        !jk_markers_make(&state->markers, state->trace, 1))
+        !jk_markers_make(&state->markers, state->trace, NULL, 1))
         return jk_fail_memory(error);
     jk_trace_copy_warnings(notes, state->trace);
     JK_TRY(jk_analyze(state->trace, &options, &state->raw, error));

@@ -1,4 +1,6 @@
 /* A channel's raw curve and its corrected one, by whichever method. */
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "energy/analysis.h"
 #include "energy/derivative.h"
@@ -45,10 +47,14 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     enum {
         LEAST_REPEATS = 3
     };
-    if (!analysis->has_markers &&
-        !jk_markers_make(&analysis->markers, analysis->trace, LEAST_REPEATS))
-        return false;
-    analysis->has_markers = true;
+    /* Those of a track that serves only some members are its own. */
+    bool own = source->track->members.count > 0;
+    if (own || !analysis->has_markers) {
+        free(analysis->markers.all.items);
+        if (!jk_markers_make(&analysis->markers, analysis->trace, source->track, LEAST_REPEATS))
+            return false;
+    }
+    analysis->has_markers = !own;
     jk_fit_request request = {
         polls, &analysis->markers, source->channel, source->response, questions, count};
     jk_misalignment found;
@@ -65,7 +71,8 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     return true;
 }
 
-static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls, jk_question *questions, size_t count)
+static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls,
+                    jk_question *questions, size_t count)
 {
     jk_curves *curves = source->curves;
     jk_faults faults;
@@ -80,7 +87,8 @@ static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls, j
     if (source->channel->kind != JK_KIND_CUMULATIVE || source->response.update_s == 0) {
         curves->raw = *polls;
         *polls = (jk_curve){0};
-    } else if (!jk_track_curve(analysis->trace, source->track, source->response.update_s, &curves->raw, &faults)) {
+    } else if (!jk_track_curve(analysis->trace, source->track, source->response.update_s,
+                               &curves->raw, &faults)) {
         return false;
     }
     warn_about_faults(analysis, source, faults);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "energy/members.h"
 #include "energy/occurrences.h"
 
 static const double z95 = 1.959964;
@@ -57,7 +58,8 @@ static double energy_nearby(const jk_source *source, const jk_question *question
         energy_j += jk_curve_energy_at(curve, until_s) - jk_curve_energy_at(curve, from_s);
     }
     /* What comes at the very end has not reached the readings yet. */
-    return until_s - reach_s + spacing_s > jk_curve_time(curve, curve->count - 1) ? INFINITY : energy_j;
+    return until_s - reach_s + spacing_s > jk_curve_time(curve, curve->count - 1) ? INFINITY
+                                                                                  : energy_j;
 }
 
 /* In sums over the runs. */
@@ -132,52 +134,78 @@ static jk_energy measure(const jk_source *source, const jk_question *question, d
     return energy;
 }
 
-/* One for each of the figures of each sheet, in their order. */
-static jk_question *ask(jk_result *result, size_t *count)
+/* The result's sheets as one source sees them. */
+typedef struct outlook {
+    jk_analysis *analysis;
+    jk_source *source;
+    size_t index;
+    jk_sheet narrow; /* in place of the first, if it serves only some members */
+} outlook;
+
+static jk_sheet *sheet_at(outlook *view, size_t s)
+{
+    return s == 0 && view->narrow.count ? &view->narrow
+                                        : jk_result_sheet(view->analysis->result, s);
+}
+
+static bool draws_on(const outlook *view, const jk_sheet *sheet, const jk_figures *figures)
+{
+    return figures->interval_count && jk_track_serves(view->source->track, sheet->member);
+}
+
+/* One for each of the figures that draw on the source, in their order. */
+static jk_question *ask(outlook *view, size_t *count)
 {
     jk_sheet *sheet = NULL;
-    *count = 0;
-    for (size_t s = 0; (sheet = jk_result_sheet(result, s)); s++)
-        *count += sheet->count;
-    jk_question *questions = calloc(*count + 1, sizeof *questions);
-    jk_question *next = questions;
-    for (size_t s = 0; questions && (sheet = jk_result_sheet(result, s)); s++)
+    size_t most = 1;
+    for (size_t s = 0; (sheet = sheet_at(view, s)); s++)
+        most += sheet->count;
+    jk_question *questions = calloc(most, sizeof *questions);
+    for (size_t s = 0; questions && (sheet = sheet_at(view, s)); s++)
         for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++)
-            *next++ = (jk_question){one->intervals, one->interval_count,
-                                    .duration_s = one->summary.duration_s * sheet->runs};
+            if (draws_on(view, sheet, one))
+                questions[(*count)++] =
+                    (jk_question){one->intervals, one->interval_count,
+                                  .duration_s = one->summary.duration_s * sheet->runs};
     return questions;
 }
 
-static bool fill_sheets(jk_analysis *analysis, size_t index, const jk_question *question)
+static bool fill_sheets(outlook *view, const jk_question *question)
 {
-    const jk_source *source = &analysis->sources.items[index];
+    jk_analysis *analysis = view->analysis;
+    const jk_source *source = view->source;
     const jk_curve *curve = jk_best_curve(source->curves);
     jk_tally idle = jk_curve_tally(curve, &analysis->baseline, 1);
     double idle_w = idle.seen_s > 0 ? idle.energy_j / idle.seen_s : NAN;
     jk_sheet *sheet = NULL;
-    for (size_t s = 0; (sheet = jk_result_sheet(analysis->result, s)); s++) {
+    for (size_t s = 0; (sheet = sheet_at(view, s)); s++) {
         for (size_t i = 0; i < sheet->count; i++) {
-            jk_energy *energy = &sheet->figures[i].channels[index];
-            *energy = measure(source, question++, idle_w);
+            jk_energy *energy = &sheet->figures[i].channels[view->index];
+            *energy = draws_on(view, sheet, &sheet->figures[i])
+                          ? measure(source, question++, idle_w)
+                          : jk_energy_apart(source->channel);
             divide(energy, sheet->runs);
             /* Any region may be the one that lost its marks. */
             if (i > 0 && analysis->trace->lost_marks && energy->status == JK_ENERGY_OK)
                 energy->status = JK_ENERGY_PARTIAL;
         }
-        if (!jk_attribute(sheet, index, curve))
+        if (jk_track_serves(source->track, sheet->member) &&
+            !jk_attribute(sheet, view->index, curve))
             return false;
     }
-    return true;
+    return jk_share_among_ranks(analysis, view->index, curve);
 }
 
 bool jk_measure_source(jk_analysis *analysis, size_t index)
 {
+    outlook view = {analysis, &analysis->sources.items[index], .index = index};
+    const jk_track *track = view.source->track;
+    bool allocated = !track->members.count || jk_narrow_sheet(analysis, track, &view.narrow);
     size_t count = 0;
-    jk_question *questions = ask(analysis->result, &count);
-    bool allocated =
-        questions &&
-        jk_correct_source(analysis, &analysis->sources.items[index], questions, count) &&
-        fill_sheets(analysis, index, questions);
+    jk_question *questions = allocated ? ask(&view, &count) : NULL;
+    allocated = questions && jk_correct_source(analysis, view.source, questions, count) &&
+                fill_sheets(&view, questions);
     free(questions);
+    jk_sheet_free(&view.narrow);
     return allocated;
 }

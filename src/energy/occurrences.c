@@ -55,9 +55,15 @@ static size_t first_reaching(const jk_region_order *order, double time_s)
     return low;
 }
 
+/* Each member has threads of its own, and a script's regions count as one more. */
+static uint64_t script_of(uint32_t member)
+{
+    return member * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static uint64_t thread_of(const jk_trace_region *region)
 {
-    return (uint64_t)region->process << 32 | region->thread;
+    return ((uint64_t)region->process << 32 | region->thread) ^ script_of(region->member);
 }
 
 /* Walks out from `inner`, which began no later, to the first occurrence that holds the region. Two
@@ -81,7 +87,20 @@ static size_t parent_of(const jk_occurrences *all, const jk_map *latest,
     size_t parent = enclosing(all, jk_map_get(latest, thread_of(region)), region);
     if (parent != JK_NO_INDEX && thread_of(all->items[parent].region) == thread_of(region))
         return parent;
-    return enclosing(all, jk_map_get(latest, 0), region);
+    parent = enclosing(all, jk_map_get(latest, script_of(region->member)), region);
+    return parent == JK_NO_INDEX && region->member ? enclosing(all, jk_map_get(latest, 0), region)
+                                                   : parent;
+}
+
+/* An unfinished region lasts as long as its run. */
+static double end_of(const jk_trace *trace, const jk_trace_region *region, const jk_window *window)
+{
+    if (!region->unfinished)
+        return reach_of(trace, region);
+    if (!region->member)
+        return window->time.end_s;
+    int64_t end_ns = trace->members.items[region->member - 1].span.end_ns;
+    return fmin(window->time.end_s, jk_axis_seconds(trace, end_ns));
 }
 
 bool jk_occurrences_add(jk_occurrences *occurrences, const jk_region_order *order,
@@ -94,16 +113,18 @@ bool jk_occurrences_add(jk_occurrences *occurrences, const jk_region_order *orde
     for (size_t i = first_reaching(order, since_s); allocated && i < trace->regions.count; i++) {
         const jk_trace_region *region = order->entries[i].region;
         double start_s = jk_axis_seconds(trace, region->start_ns);
-        double end_s = region->unfinished ? window->time.end_s : reach_of(trace, region);
+        double end_s = end_of(trace, region, window);
         if (start_s > window->clip.end_s)
             break;
         jk_interval time = {fmax(start_s, window->clip.start_s), fmin(end_s, window->clip.end_s)};
         bool outside = time.end_s < time.start_s || (time.end_s == time.start_s && end_s > start_s);
         /* Only whole frames count. */
         bool cut_frame = region->from_pulses && (time.start_s > start_s || time.end_s < end_s);
-        if (outside || cut_frame || reach_of(trace, region) < since_s)
+        if (outside || cut_frame || !jk_window_has(window, region->member) ||
+            reach_of(trace, region) < since_s)
             continue;
-        jk_occurrence found = {region, time, parent_of(occurrences, &latest, region), 0};
+        jk_occurrence found = {region, time, parent_of(occurrences, &latest, region), 0,
+                               region->member};
         allocated = jk_map_set(&latest, thread_of(region), occurrences->count) &&
                     JK_PUSH(*occurrences, found);
     }

@@ -71,12 +71,19 @@ static jk_status add_named_parts(jk_analysis *analysis, const char *sum, jk_erro
     }
 }
 
+/* Every channel is on NULL, and one that names no host is on any. */
+static bool is_on(const jk_channel *channel, const char *host)
+{
+    return !host || !channel->host || jk_text_equal(channel->host, host);
+}
+
 /* Whether another channel that counts in the same way makes this one needless. */
 static bool is_covered(const jk_analysis *analysis, const jk_channel *channel)
 {
     for (size_t i = 0; i < analysis->sources.count; i++) {
         const jk_channel *other = analysis->sources.items[i].channel;
-        if (other->counting != channel->counting || jk_same_device(other, channel))
+        if (other->counting != channel->counting || !is_on(other, channel->host) ||
+            jk_same_device(other, channel))
             continue;
         unsigned roles = JK_ROLE_BIT(other->role) | other->also_covers;
         bool measures_it = other->origin != JK_ORIGIN_ESTIMATED &&
@@ -88,14 +95,17 @@ static bool is_covered(const jk_analysis *analysis, const jk_channel *channel)
     return false;
 }
 
-static void add_parts(jk_analysis *analysis, jk_counting counting, bool estimates)
+/* Returns how many parts that added. */
+static size_t add_parts(jk_analysis *analysis, const char *host, jk_counting counting,
+                        bool estimates)
 {
+    size_t before = analysis->part_count;
     const char *first = NULL;
     for (size_t i = 0; i < analysis->sources.count; i++) {
         jk_source *source = &analysis->sources.items[i];
         const jk_channel *channel = source->channel;
-        if (channel->counting != counting || source->duplicate || is_covered(analysis, channel) ||
-            (channel->origin == JK_ORIGIN_ESTIMATED && !estimates))
+        if (channel->counting != counting || !is_on(channel, host) || source->duplicate ||
+            is_covered(analysis, channel) || (channel->origin == JK_ORIGIN_ESTIMATED && !estimates))
             continue;
         first = first ? first : channel->id;
         /* Two batteries add up to the whole system; a battery and a wall meter do not. */
@@ -103,35 +113,54 @@ static void add_parts(jk_analysis *analysis, jk_counting counting, bool estimate
             strncmp(first, channel->id, strcspn(first, "/") + 1) == 0)
             add_part(analysis, source);
     }
+    return analysis->part_count - before;
 }
 
-static void clear_parts(jk_analysis *analysis)
+static void keep_parts(jk_analysis *analysis, size_t count)
 {
-    analysis->part_count = 0;
+    analysis->part_count = count;
     for (size_t i = 0; i < analysis->sources.count; i++)
-        analysis->sources.items[i].part = JK_NO_INDEX;
+        if (analysis->sources.items[i].part >= count)
+            analysis->sources.items[i].part = JK_NO_INDEX;
+}
+
+/* False if its channels may overlap. */
+static bool add_host(jk_analysis *analysis, const char *host)
+{
+    size_t before = analysis->part_count;
+    /* An estimate fills in beside measured parts, but gives way to a reading of the whole. */
+    if (add_parts(analysis, host, JK_COUNTING_PART, false))
+        keep_parts(analysis, before);
+    else if (add_parts(analysis, host, JK_COUNTING_WHOLE, true))
+        return true;
+    if (add_parts(analysis, host, JK_COUNTING_PART, true))
+        return true;
+    size_t added = add_parts(analysis, host, JK_COUNTING_UNKNOWN, true);
+    return (added ? added : add_parts(analysis, host, JK_COUNTING_NEVER, true)) == 1;
+}
+
+static bool has_parts_on(const jk_analysis *analysis, const char *host)
+{
+    for (size_t i = 0; i < analysis->sources.count; i++)
+        if (analysis->sources.items[i].part != JK_NO_INDEX &&
+            is_on(analysis->sources.items[i].channel, host))
+            return true;
+    return false;
 }
 
 jk_status jk_choose_parts(jk_analysis *analysis, jk_error **error)
 {
     if (analysis->options.total)
         return add_named_parts(analysis, analysis->options.total, error);
-    /* An estimate fills in beside measured parts, but gives way to a reading of the whole. */
-    add_parts(analysis, JK_COUNTING_PART, false);
-    if (analysis->part_count == 0)
-        add_parts(analysis, JK_COUNTING_WHOLE, true);
-    else
-        clear_parts(analysis);
-    if (analysis->part_count == 0)
-        add_parts(analysis, JK_COUNTING_PART, true);
-    if (analysis->part_count > 0)
+    /* Only a trace of several members can be of several machines. */
+    const jk_trace *trace = analysis->trace;
+    bool known = trace->members.count || add_host(analysis, NULL);
+    for (size_t i = 0; known && i < trace->members.count; i++)
+        known = has_parts_on(analysis, trace->members.items[i].host) ||
+                add_host(analysis, trace->members.items[i].host);
+    if (known)
         return JK_OK;
-    add_parts(analysis, JK_COUNTING_UNKNOWN, true);
-    if (analysis->part_count == 0)
-        add_parts(analysis, JK_COUNTING_NEVER, true);
-    if (analysis->part_count == 1)
-        return JK_OK;
-    clear_parts(analysis);
+    keep_parts(analysis, 0);
     jk_trace_warn(analysis->notes, "there is no total, because these channels may overlap; name "
                                    "those that add up with --total A+B");
     return JK_OK;

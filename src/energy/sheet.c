@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "energy/members.h"
 #include "energy/work.h"
 #include "trace/axis.h"
 
@@ -30,36 +31,6 @@ static size_t number_figures(jk_occurrences *occurrences, bool each)
     return count;
 }
 
-static bool allocate(jk_sheet *sheet, size_t channels, size_t intervals)
-{
-    sheet->figures = calloc(sheet->count, sizeof *sheet->figures);
-    sheet->energies = calloc(sheet->count * channels, sizeof *sheet->energies);
-    sheet->intervals = calloc(intervals, sizeof *sheet->intervals);
-    if (!sheet->figures || !sheet->energies || !sheet->intervals)
-        return false;
-    for (size_t i = 0; i < sheet->count; i++)
-        sheet->figures[i] = (jk_figures){.summary = {.size = sizeof(jk_summary),
-                                                     .start_s = NAN,
-                                                     .exit_status = -1,
-                                                     .command_cpu_s = NAN,
-                                                     .machine_cpu_s = NAN},
-                                         .channels = sheet->energies + i * channels,
-                                         .channel_count = channels};
-    sheet->figures->region_count = sheet->count - 1;
-    return true;
-}
-
-/* Intervals come in the order of their starts, so only the last can overlap a new one. */
-static void cover(jk_sheet *sheet, jk_figures *figures, jk_interval time)
-{
-    jk_interval *own = sheet->intervals + (figures->intervals - sheet->intervals);
-    jk_interval *last = figures->interval_count ? &own[figures->interval_count - 1] : NULL;
-    if (last && time.start_s <= last->end_s)
-        last->end_s = fmax(last->end_s, time.end_s);
-    else
-        own[figures->interval_count++] = time;
-}
-
 static void describe_runs(jk_sheet *sheet, const jk_window *windows, size_t count)
 {
     jk_summary *summary = &sheet->figures->summary;
@@ -69,7 +40,7 @@ static void describe_runs(jk_sheet *sheet, const jk_window *windows, size_t coun
     summary->command_cpu_s = summary->machine_cpu_s = 0;
     for (const jk_window *run = windows; run < windows + count; run++) {
         bool whole = jk_window_is_uncut(run);
-        cover(sheet, sheet->figures, run->time);
+        jk_cover(sheet->intervals, &sheet->figures->interval_count, run->time);
         summary->exit_status = run->span ? run->span->exit_status : -1;
         summary->command_cpu_s += run->span && whole ? run->span->command_cpu_s / sheet->runs : NAN;
         summary->machine_cpu_s += run->span && whole ? run->span->machine_cpu_s / sheet->runs : NAN;
@@ -79,13 +50,7 @@ static void describe_runs(jk_sheet *sheet, const jk_window *windows, size_t coun
 static void describe_regions(layout *state, jk_sheet *sheet, jk_interval *room)
 {
     const jk_occurrences *all = &state->occurrences;
-    for (size_t i = 0; i < all->count; i++)
-        sheet->figures[all->items[i].figures].summary.count++;
-    for (size_t i = 1; i < sheet->count; i++) {
-        sheet->figures[i].intervals = room;
-        room += (size_t)sheet->figures[i].summary.count;
-        sheet->figures[i].summary.count /= sheet->runs;
-    }
+    jk_cover_occurrences(sheet, all, room);
     for (const jk_occurrence *one = all->items; one && one < all->items + all->count; one++) {
         jk_figures *figures = &sheet->figures[one->figures];
         if (!figures->summary.name)
@@ -94,7 +59,6 @@ static void describe_regions(layout *state, jk_sheet *sheet, jk_interval *room)
         if (state->analysis->options.each)
             figures->summary.start_s = one->time.start_s;
         figures->summary.unfinished += one->region->unfinished / sheet->runs;
-        cover(sheet, figures, one->time);
     }
 }
 
@@ -109,18 +73,17 @@ static bool lay_out(layout *state, jk_sheet *sheet, const jk_window *windows, si
     /* Occurrences of different runs cannot be matched up, so each stays with its own run. */
     sheet->runs = (double)count;
     sheet->count = number_figures(all, analysis->options.each && count == 1);
-    if (!sheet->count || !allocate(sheet, analysis->sources.count, count + all->count))
+    size_t members = windows->member ? 0 : analysis->trace->members.count;
+    size_t run_intervals = count + members;
+    if (!sheet->count ||
+        !jk_sheet_allocate(sheet, analysis->sources.count, run_intervals + all->count))
         return false;
     describe_runs(sheet, windows, count);
-    describe_regions(state, sheet, sheet->intervals + count);
-    for (jk_figures *figures = sheet->figures; figures < sheet->figures + sheet->count; figures++) {
-        for (size_t i = 0; i < figures->interval_count; i++)
-            figures->summary.duration_s +=
-                figures->intervals[i].end_s - figures->intervals[i].start_s;
-        figures->summary.duration_s /= sheet->runs;
-        if (count > 1)
-            figures->summary.start_s = NAN;
-    }
+    if (members)
+        sheet->figures->interval_count = jk_members_time(analysis, NULL, sheet->intervals);
+    describe_regions(state, sheet, sheet->intervals + run_intervals);
+    for (size_t i = 0; count > 1 && i < sheet->count; i++)
+        sheet->figures[i].summary.start_s = NAN;
     return jk_find_leaves(sheet, all) &&
            jk_add_work(analysis, &state->work, sheet, all, windows, count);
 }
@@ -192,6 +155,11 @@ bool jk_lay_out_sheets(jk_analysis *analysis)
         allocated =
             JK_PUSH(result->runs, (jk_sheet){.in_mean = analysis->windows.items[i].in_mean}) &&
             lay_out(&state, &result->runs.items[i], &analysis->windows.items[i], 1);
+    for (size_t i = 0; allocated && i < analysis->trace->members.count; i++) {
+        jk_window window = jk_member_window(analysis, i);
+        allocated = JK_PUSH(result->ranks, (jk_rank){.sheet.member = window.member}) &&
+                    lay_out(&state, &result->ranks.items[i].sheet, &window, 1);
+    }
     if (allocated)
         warn_about_regions(analysis);
     free(state.order.entries);

@@ -8,6 +8,8 @@
 /* How badly a view serves, roughly as the half-width that it leaves: the lowest counts. */
 static double demerit(const jk_source *view, const jk_energy *energy, bool preferred)
 {
+    if (jk_is_apart(energy))
+        return 1e5;
     if (energy->status == JK_ENERGY_MISSING)
         return 1e4;
     if (view->distrusted)
@@ -52,7 +54,8 @@ static jk_energy agreeing_with_run(jk_energy view, const jk_figures *figures, co
                                    size_t own)
 {
     const jk_energy *whole = &run->channels[own];
-    if (figures->channels[own].in_total || figures->channels[own].status == JK_ENERGY_MISSING)
+    if (view.status == JK_ENERGY_MISSING || figures->channels[own].in_total ||
+        figures->channels[own].status == JK_ENERGY_MISSING)
         return view;
     view.attributed_j = figures->channels[own].attributed_j;
     if (whole->status == JK_ENERGY_OK && view.energy_j > whole->energy_j) {
@@ -64,73 +67,33 @@ static jk_energy agreeing_with_run(jk_energy view, const jk_figures *figures, co
     return view;
 }
 
-static unsigned roles_lacking(unsigned covers)
-{
-    const unsigned whole = JK_ROLE_BIT(JK_ROLE_MODULE) | JK_ROLE_BIT(JK_ROLE_SYSTEM);
-    const unsigned usual =
-        JK_ROLE_BIT(JK_ROLE_CPU) | JK_ROLE_BIT(JK_ROLE_GPU) | JK_ROLE_BIT(JK_ROLE_DRAM);
-    /* Of a column that could be anything, nobody can say what it leaves out. */
-    return covers & whole || covers == JK_ROLE_BIT(JK_ROLE_OTHER) ? 0 : usual & ~covers;
-}
-
-static void add_numbers(jk_energy *total, const jk_energy *part)
-{
-    /* Bounds are added as they are, since the parts' errors may well go the same way. */
-    total->low_j += part->low_j;
-    total->high_j += part->high_j;
-    total->noise_j += part->noise_j;
-    total->energy_j += part->energy_j;
-    total->raw_energy_j += part->raw_energy_j;
-    total->mean_w += part->mean_w;
-    total->attributed_j += part->attributed_j;
-    total->idle_w += part->idle_w;
-    total->above_idle_j += part->above_idle_j;
-    total->tolerance_pct = isnan(part->tolerance_pct) || isnan(total->tolerance_pct)
-                               ? NAN
-                               : fmax(total->tolerance_pct, part->tolerance_pct);
-}
-
-static void add_part(jk_energy *total, jk_energy part)
-{
-    if (total->status == JK_ENERGY_MISSING) {
-        *total = part;
-        total->channel = NULL;
-        return;
-    }
-    add_numbers(total, &part);
-    total->covers |= part.covers;
-    total->status = part.status > total->status ? part.status : total->status;
-    total->method = part.method == total->method ? part.method : JK_METHOD_AUTO;
-}
-
-static void add_total(const jk_analysis *analysis, jk_figures *figures, jk_figures *run,
+static void add_total(const jk_analysis *analysis, const jk_sheet *sheet, jk_figures *figures,
                       const jk_curve *sum)
 {
-    jk_energy total = jk_energy_unknown();
-    jk_origin origin = JK_ORIGIN_MEASURED;
-    bool shared = false;
-    bool incomplete = false;
+    jk_figures *run = sheet->figures;
+    jk_total parts = {0};
+    bool together = true; /* every part counts, and over the same time */
     for (size_t part = 0; part < analysis->part_count; part++) {
         jk_energy *view = best_view(analysis, figures, run, part);
+        const jk_track *track = analysis->sources.items[view - figures->channels].track;
+        together &= !jk_is_apart(view) && (sheet->member || track->members.count == 0);
+        if (jk_is_apart(view))
+            continue;
         view->in_total = true;
-        origin = view->origin > origin ? view->origin : origin;
-        shared |= view->shared;
-        incomplete |= view->status == JK_ENERGY_MISSING;
-        if (view->status != JK_ENERGY_MISSING)
-            add_part(&total, agreeing_with_run(*view, figures, run, run_view(analysis, run, part)));
+        jk_energy own = agreeing_with_run(*view, figures, run, run_view(analysis, run, part));
+        jk_total_add(&parts, &own);
     }
-    if (incomplete && total.status == JK_ENERGY_OK)
-        total.status = JK_ENERGY_PARTIAL;
-    if (incomplete && total.status != JK_ENERGY_MISSING)
-        total.high_j = INFINITY;
+    jk_energy total = jk_total_finish(&parts);
+    if (!together && parts.count > 1) {
+        total.mean_w = figures->summary.duration_s > 0
+                           ? total.energy_j / figures->summary.duration_s
+                           : total.mean_w;
+        total.peak_w = NAN;
+    }
     /* The parts need not peak at the same moment. */
-    if (sum->count && total.status != JK_ENERGY_MISSING)
+    if (together && sum->count && total.status != JK_ENERGY_MISSING)
         total.peak_w = fmax(
             total.mean_w, jk_curve_tally(sum, figures->intervals, figures->interval_count).peak_w);
-    total.origin = origin;
-    total.shared = shared;
-    total.in_total = true;
-    total.lacks = roles_lacking(total.covers);
     figures->total = total;
     figures->has_total = true;
 }
@@ -160,7 +123,7 @@ bool jk_add_totals(jk_analysis *analysis)
     jk_sheet *sheet = NULL;
     for (size_t s = 0; allocated && (sheet = jk_result_sheet(analysis->result, s)); s++)
         for (size_t i = 0; i < sheet->count; i++)
-            add_total(analysis, &sheet->figures[i], sheet->figures, &sum);
+            add_total(analysis, sheet, &sheet->figures[i], &sum);
     jk_curve_free(&sum);
     return allocated;
 }

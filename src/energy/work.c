@@ -109,7 +109,8 @@ static double sum_runs(const jk_work_index *index, const jk_window *windows, siz
         const jk_trace_work *work = &trace->work.items[i - 1];
         double time_s = jk_axis_seconds(trace, work->time_ns);
         for (const jk_window *run = windows; work->unit == unit && run < windows + count; run++) {
-            if (time_s < run->time.start_s || time_s > run->time.end_s)
+            if (time_s < run->time.start_s || time_s > run->time.end_s ||
+                !jk_window_has(run, work->member))
                 continue;
             /* Nobody knows how much of a stated amount falls into a part of the run. */
             bool whole = jk_window_is_uncut(run);

@@ -34,6 +34,11 @@ static json_t *count(double value)
     return fabs(value - round(value)) < 1e-9 ? json_integer(llround(value)) : jk_json_number(value);
 }
 
+static json_t *range(double low, double high)
+{
+    return isnan(low) ? json_null() : json_pack("[oo]", jk_json_number(low), jk_json_number(high));
+}
+
 static json_t *identity(const jk_channel *channel)
 {
     static const jk_channel none;
@@ -51,7 +56,7 @@ static void add_extras(writer *out, json_t *object, const jk_energy *energy,
         set(out, per_unit, figures->work[i].unit,
             jk_json_number(energy->energy_j / figures->work[i].amount));
     set(out, object, "per_unit_j", per_unit);
-    if (figures->summary.name)
+    if (figures->summary.name || !isnan(energy->attributed_j))
         set(out, object, "attributed_j", jk_json_number(energy->attributed_j));
     if (!isnan(energy->idle_w)) {
         set(out, object, "idle_w", jk_json_number(energy->idle_w));
@@ -82,13 +87,19 @@ static json_t *energy_to_json(writer *out, const jk_energy *energy, const jk_fig
     set(out, object, "raw_energy_j", jk_json_number(energy->raw_energy_j));
     set(out, object, "mean_w", jk_json_number(energy->mean_w));
     set(out, object, "peak_w", jk_json_number(energy->peak_w));
-    set(out, object, "interval_j",
-        isnan(energy->low_j)
-            ? json_null()
-            : json_pack("[oo]", jk_json_number(energy->low_j), jk_json_number(energy->high_j)));
+    set(out, object, "interval_j", range(energy->low_j, energy->high_j));
     set(out, object, "tolerance_pct", jk_json_number(energy->tolerance_pct));
     add_extras(out, object, energy, figures);
     return object;
+}
+
+static json_t *footprint_to_json(const jk_footprint *own)
+{
+    return json_pack("{sf so ss? so so so so}", "pue", own->pue, "energy_kwh",
+                     jk_json_number(own->energy_kwh), "currency", own->currency, "cost",
+                     jk_json_number(own->cost), "cost_interval",
+                     range(own->cost_low, own->cost_high), "co2e_g", jk_json_number(own->co2e_g),
+                     "co2e_interval_g", range(own->co2e_low_g, own->co2e_high_g));
 }
 
 static json_t *figures_to_json(writer *out, const jk_figures *figures)
@@ -120,17 +131,56 @@ static json_t *figures_to_json(writer *out, const jk_figures *figures)
     set(out, object, "channels", channels);
     set(out, object, "total",
         figures->has_total ? energy_to_json(out, &figures->total, figures) : json_null());
+    if (figures->footprint)
+        set(out, object, "footprint", footprint_to_json(figures->footprint));
     return object;
 }
 
 /* The members of a run, without the braces around them. */
-static void put_run(writer *out, const jk_sheet *sheet)
+static void put_run(writer *out, const jk_figures *run)
 {
-    put(out, "", figures_to_json(out, sheet->figures), JSON_EMBED);
+    put(out, "", figures_to_json(out, run), JSON_EMBED);
     fputs(",\n \"regions\": [", out->stream);
-    for (size_t i = 1; i < sheet->count; i++)
-        put(out, i > 1 ? ",\n  " : "\n  ", figures_to_json(out, &sheet->figures[i]), 0);
+    for (size_t i = 1; i <= run->region_count; i++)
+        put(out, i > 1 ? ",\n  " : "\n  ", figures_to_json(out, &run[i]), 0);
     fputs("]", out->stream);
+}
+
+static void put_members(writer *out, const char *key, const jk_result *result,
+                        const jk_member *(*member_at)(const jk_result *, size_t))
+{
+    const jk_member *member = NULL;
+    fprintf(out->stream, ",\n \"%s\": [", key);
+    for (size_t i = 0; (member = member_at(result, i)); i++) {
+        json_t *who = json_pack("{ss? sb}", "host", member->host, "cut_off", member->cut_off);
+        if (member->file) {
+            set(out, who, "rank", member->rank < 0 ? json_null() : json_integer(member->rank));
+            set(out, who, "file", json_string(member->file));
+        }
+        put(out, i ? ",\n  {" : "\n  {", who, JSON_EMBED);
+        fputs(", ", out->stream);
+        put_run(out, jk_figures_of(member->summary));
+        fputs("}", out->stream);
+    }
+    fputs("]", out->stream);
+}
+
+static void put_job(writer *out, const jk_result *result)
+{
+    jk_imbalance imbalance = jk_imbalance_of(result);
+    json_t *missing = json_array();
+    for (size_t i = 0; i < result->missing_ranks.count; i++)
+        missing = jk_json_append(missing, json_integer(result->missing_ranks.items[i]));
+    put_members(out, "nodes", result, jk_result_node);
+    put_members(out, "ranks", result, jk_result_rank);
+    put(out, ",\n \"missing_ranks\": ", missing, 0);
+    put(out, ",\n \"imbalance\": ",
+        imbalance.most
+            ? json_pack("{so so ss? ss?}", "energy_pct", jk_json_number(imbalance.energy_pct),
+                        "duration_pct", jk_json_number(imbalance.duration_pct), "most",
+                        imbalance.most->host, "least", imbalance.least->host)
+            : json_null(),
+        0);
 }
 
 static json_t *channel_to_json(writer *out, const jk_channel *channel)
@@ -170,12 +220,14 @@ bool jk_result_json(const jk_result *result, FILE *stream)
 {
     writer out = {.stream = stream};
     fprintf(stream, "{\"schema\": %d,\n ", JK_JSON_SCHEMA);
-    put_run(&out, &result->sheet);
+    put_run(&out, result->sheet.figures);
     for (size_t i = 0; i < result->runs.count; i++) {
         fputs(i ? ",\n  {" : ",\n \"runs\": [\n  {", stream);
-        put_run(&out, &result->runs.items[i]);
+        put_run(&out, result->runs.items[i].figures);
         fputs(i + 1 == result->runs.count ? "}]" : "}", stream);
     }
+    if (result->ranks.count || result->missing_ranks.count)
+        put_job(&out, result);
     if (result->baseline_s > 0)
         put(&out, ",\n \"baseline_s\": ", jk_json_number(result->baseline_s), 0);
     put(&out, ",\n \"late_ticks\": ", json_integer((json_int_t)result->late_ticks), 0);

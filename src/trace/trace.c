@@ -18,6 +18,7 @@ void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
         jk_track *track = &trace->tracks.items[--trace->tracks.count];
         free(track->values.items);
         free(track->floats.items);
+        free(track->members.items);
     }
     while (trace->series.count > series_count) {
         jk_series *series = &trace->series.items[--trace->series.count];
@@ -44,6 +45,7 @@ void jk_trace_free(jk_trace *trace)
     free(trace->regions.items);
     free(trace->work.items);
     free(trace->spans.items);
+    free(trace->members.items);
     free(trace->gaps.items);
     free(trace->unavailable.items);
     free(trace->metadata.items);
@@ -110,6 +112,17 @@ const jk_track *jk_trace_find(const jk_trace *trace, const char *id)
         if (strcmp(trace->tracks.items[i].channel.id, id) == 0)
             return &trace->tracks.items[i];
     return NULL;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return JK_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+bool jk_track_serves(const jk_track *track, uint32_t member)
+{
+    return member == 0 || track->members.count == 0 ||
+           bsearch(&member, track->members.items, track->members.count, sizeof member, by_number);
 }
 
 bool jk_channel_is_energy(const jk_channel *channel)

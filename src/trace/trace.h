@@ -62,6 +62,7 @@ typedef struct jk_track {
     size_t series;    /* JK_NO_INDEX if it is derived, or could never be read */
     JK_ARRAY(double) values;
     JK_ARRAY(float) floats;
+    JK_ARRAY(uint32_t) members; /* that recorded its device, in order; none if it serves them all */
 } jk_track;
 
 /* The ends of the ids of channels that watch for other people's work on a GPU. */
@@ -74,6 +75,7 @@ typedef struct jk_trace_region {
     int64_t end_ns;
     uint32_t process; /* both are 0 for a region from a shell script or a file */
     uint32_t thread;
+    uint32_t member; /* whose it is, counted from 1; or 0 for all */
     bool unfinished; /* `end_ns` is then JK_TIME_LIMIT_NS */
     bool from_file;
     bool from_pulses; /* a frame between two pulses of a channel */
@@ -83,8 +85,9 @@ typedef struct jk_trace_work {
     const char *unit;
     double amount;
     int64_t time_ns;
-    size_t region; /* or JK_NO_INDEX */
-    bool of_run;   /* the user stated it for the whole run, so marks add nothing to it */
+    size_t region;   /* or JK_NO_INDEX */
+    bool of_run;     /* the user stated it for the whole run, so marks add nothing to it */
+    uint32_t member; /* as in a region */
 } jk_trace_work;
 
 typedef enum jk_span_kind {
@@ -104,6 +107,16 @@ typedef struct jk_span {
     double command_cpu_s; /* or NaN */
     double machine_cpu_s; /* or NaN */
 } jk_span;
+
+/* One of the recordings that a trace was merged from, such as a rank's. Its regions and its run
+ * draw only on the devices that it recorded. */
+typedef struct jk_trace_member {
+    const char *file;
+    const char *host;
+    int rank; /* or -1 */
+    bool cut_off;
+    jk_span span; /* from its first run's start to its last one's end */
+} jk_trace_member;
 
 /* Time that a series did not see, whatever its samples suggest. */
 typedef struct jk_gap {
@@ -140,6 +153,7 @@ struct jk_trace {
     JK_ARRAY(jk_trace_region) regions;
     JK_ARRAY(jk_trace_work) work;
     JK_ARRAY(jk_span) spans;
+    JK_ARRAY(jk_trace_member) members; /* if it has them, it has one span around them all */
     JK_ARRAY(jk_gap) gaps;
     JK_ARRAY(jk_unavailable) unavailable;
     JK_ARRAY(jk_fact) metadata;
@@ -147,7 +161,8 @@ struct jk_trace {
     jk_calendar calendar;
     int64_t zero_ns;
     uint64_t lost_marks;
-    bool cut_off; /* its recording ends too soon */
+    bool cut_off;    /* its recording ends too soon */
+    bool incomplete; /* a recording that it should have been merged from is missing */
     bool failed;
     atomic_size_t holds; /* by results whose curves read its samples */
 };
@@ -211,6 +226,9 @@ void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
 
 /* NULL if there is none. */
 const jk_track *jk_trace_find(const jk_trace *trace, const char *id);
+
+/* Whether what a member did draws on the track. What all did, member 0, draws on any. */
+bool jk_track_serves(const jk_track *track, uint32_t member);
 
 /* Whether joules can be had from it. */
 bool jk_channel_is_energy(const jk_channel *channel);

@@ -27,6 +27,8 @@ static bool add_pair(events *all, int64_t start_ns, int64_t end_ns, uint64_t nam
 
 static int64_t end_of(const jk_trace *trace, const jk_trace_region *region)
 {
+    if (region->unfinished && region->member)
+        return trace->members.items[region->member - 1].span.end_ns;
     for (size_t i = 0; region->unfinished && i < trace->spans.count; i++)
         if (trace->spans.items[i].end_ns > region->start_ns)
             return trace->spans.items[i].end_ns;
@@ -38,18 +40,21 @@ static int by_time(const void *a, const void *b)
     return JK_COMPARE(((const event *)a)->time_ns, ((const event *)b)->time_ns);
 }
 
-static bool collect(events *all, const jk_trace *trace)
+static bool collect(events *all, const jk_trace *trace, const jk_track *track)
 {
     bool allocated = JK_RESERVE(*all, 2 * (trace->regions.count + trace->spans.count));
     for (size_t i = 0; allocated && i < trace->regions.count; i++) {
         const jk_trace_region *region = &trace->regions.items[i];
-        allocated =
-            add_pair(all, region->start_ns, end_of(trace, region), (uintptr_t)region->name, true);
+        if (!track || jk_track_serves(track, region->member))
+            allocated = add_pair(all, region->start_ns, end_of(trace, region),
+                                 (uintptr_t)region->name, true);
     }
     /* A baseline is as idle as the time around it. */
-    for (size_t i = 0; allocated && i < trace->spans.count; i++) {
-        const jk_span *span = &trace->spans.items[i];
-        if (span->kind != JK_SPAN_BASELINE && span->finished)
+    size_t members = trace->members.count;
+    for (size_t i = 0; allocated && i < (members ? members : trace->spans.count); i++) {
+        const jk_span *span = members ? &trace->members.items[i].span : &trace->spans.items[i];
+        if (span->kind != JK_SPAN_BASELINE && span->finished &&
+            (!track || jk_track_serves(track, (uint32_t)i + 1)))
             allocated =
                 add_pair(all, span->start_ns, span->end_ns, 4 * span->command + span->kind, false);
     }
@@ -114,12 +119,13 @@ static bool name_kinds(jk_markers *markers, size_t least)
     return allocated;
 }
 
-bool jk_markers_make(jk_markers *markers, const jk_trace *trace, size_t least)
+bool jk_markers_make(jk_markers *markers, const jk_trace *trace, const jk_track *track,
+                     size_t least)
 {
     events all = {0};
     *markers = (jk_markers){0};
     bool allocated =
-        collect(&all, trace) && merge(markers, &all, trace) && name_kinds(markers, least);
+        collect(&all, trace, track) && merge(markers, &all, trace) && name_kinds(markers, least);
     free(all.items);
     return allocated;
 }
