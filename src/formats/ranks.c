@@ -5,19 +5,19 @@
 #include "base/text.h"
 #include "formats/survey.h"
 
-/* No two commands start in the same nanosecond, and copies are sorted side by side. */
+/* No two commands on one host start in the same nanosecond. */
 static jk_status refuse_copies(const jk_survey *survey, jk_error **error)
 {
     const jk_surveyed *files = survey->files.items;
-    for (size_t i = 1; i < survey->files.count; i++) {
-        const jk_surveyed *before = &files[i - 1];
-        if (files[i].has_run && before->merge.host == files[i].merge.host &&
-            before->merge.rank == files[i].merge.rank && before->zero_ns == files[i].zero_ns &&
-            before->first_ns == files[i].first_ns &&
-            before->merge.shift_ns == files[i].merge.shift_ns)
-            return jk_fail(error, JK_ERROR_INPUT, "Leave one of them out.",
-                           "%s and %s are the same recording", before->path, files[i].path);
-    }
+    for (const jk_surveyed *file = files; file < files + survey->files.count; file++)
+        for (const jk_surveyed *before = file; before-- > files &&
+                                               before->merge.host == file->merge.host &&
+                                               before->first_ns == file->first_ns;)
+            if (file->has_run && before->zero_ns == file->zero_ns &&
+                before->merge.rank == file->merge.rank &&
+                before->merge.shift_ns == file->merge.shift_ns)
+                return jk_fail(error, JK_ERROR_INPUT, "Leave one of them out.",
+                               "%s and %s are the same recording", before->path, file->path);
     return JK_OK;
 }
 

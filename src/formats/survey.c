@@ -45,12 +45,14 @@ static jk_status peek(const char *path, jk_trace **trace, jk_error **fault, jk_e
     size_t size = 0;
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return JK_OK;
+    if (file.st_size == 0) {
+        (void)!jk_fail(fault, JK_ERROR_INPUT, NULL, "%s: it is empty", path);
+        return JK_OK;
+    }
     JK_TRY(jk_input_open(path, &input, error));
     const char *head = jk_input_head(input, &size);
     jk_status status = JK_OK;
-    if (size == 0)
-        status = jk_fail(fault, JK_ERROR_INPUT, NULL, "%s: it is empty", path);
-    else if (jk_is_recording(head, size))
+    if (jk_is_recording(head, size))
         status =
             (*trace = jk_trace_new()) ? jk_recording_peek(input, *trace, fault) : JK_ERROR_MEMORY;
     jk_input_close(input);
