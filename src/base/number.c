@@ -60,24 +60,55 @@ const char *jk_number_scan_exponent(const char *at, long *exponent)
     return digit;
 }
 
-static uint64_t power_of_five(long exponent)
+static const uint64_t powers_of_five[MOST_FIVES + 1] = {1,
+                                                        5,
+                                                        25,
+                                                        125,
+                                                        625,
+                                                        3125,
+                                                        15625,
+                                                        78125,
+                                                        390625,
+                                                        1953125,
+                                                        9765625,
+                                                        48828125,
+                                                        244140625,
+                                                        1220703125,
+                                                        6103515625,
+                                                        30517578125,
+                                                        152587890625,
+                                                        762939453125,
+                                                        3814697265625,
+                                                        19073486328125,
+                                                        95367431640625,
+                                                        476837158203125,
+                                                        2384185791015625,
+                                                        11920928955078125,
+                                                        59604644775390625,
+                                                        298023223876953125,
+                                                        1490116119384765625,
+                                                        7450580596923828125};
+
+/* ldexp(1, exponent) for a result that is normal, without the call. */
+static double power_of_two(long exponent)
 {
-    uint64_t power = 1;
-    for (uint64_t square = 5; exponent; exponent /= 2, square *= square)
-        power *= exponent % 2 ? square : 1;
-    return power;
+    union {
+        uint64_t bits;
+        double value;
+    } power = {(uint64_t)(1023 + exponent) << 52};
+    return power.value;
 }
 
 /* whole / 10^n is (whole / 5^n) / 2^n. The quotient is worked out to 63 bits or 64, and its last
  * bit is set if anything remains, so that turning it into a double is the only rounding. */
 static double divided(uint64_t whole, long n)
 {
-    uint64_t fives = power_of_five(n);
+    uint64_t fives = powers_of_five[n];
     int shift = 63 + __builtin_clzll(whole) - __builtin_clzll(fives);
     uint128 dividend = (uint128)whole << shift;
     uint64_t quotient = (uint64_t)(dividend / fives);
     quotient |= (uint128)quotient * fives != dividend;
-    return ldexp((double)quotient, -shift - (int)n);
+    return (double)quotient * power_of_two(-shift - n);
 }
 
 double jk_number_scaled(uint64_t whole, long exponent)
@@ -86,12 +117,12 @@ double jk_number_scaled(uint64_t whole, long exponent)
     if (whole == 0)
         return 0;
     if (whole < UINT64_C(1) << 53 && n <= 22) {
-        double tens = (double)power_of_five(n) * (double)(1L << n);
+        double tens = (double)powers_of_five[n] * power_of_two(n);
         return exponent < 0 ? (double)whole / tens : (double)whole * tens;
     }
     if (n <= MOST_FIVES)
         return exponent < 0 ? divided(whole, n)
-                            : (double)((uint128)whole * power_of_five(n)) * (double)(1L << n);
+                            : (double)((uint128)whole * powers_of_five[n]) * power_of_two(n);
     char text[64];
     jk_format(text, sizeof text, "%llue%ld", (unsigned long long)whole, exponent);
     return strtod_l(text, NULL, jk_c_locale());

@@ -6,22 +6,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/bulk.h"
-
-enum {
-    BULK_ROWS = 1024
-};
-
-typedef struct reader {
-    jk_rows *rows;
-    jk_trace *trace;
-    double time_scale; /* for a time column with no unit; 0 until its first number is seen */
-    double **targets;  /* where each column's numbers go, for rows that are read in bulk */
-    jk_skipped skipped;
-} reader;
+#include "formats/rows_reader.h"
 
 /* Unix time gives its own unit away by its size. */
-static jk_status choose_time_scale(reader *state, double first, jk_error **error)
+static jk_status choose_time_scale(jk_rows_reader *state, double first, jk_error **error)
 {
     const jk_table *table = &state->rows->table;
     const jk_heading *heading = &table->headings[state->rows->columns.time];
@@ -36,12 +24,12 @@ static jk_status choose_time_scale(reader *state, double first, jk_error **error
             table->name, table->line, jk_cell(&table->row, state->rows->columns.time));
     state->time_scale = first >= 1e18 ? 1e-9 : first >= 1e15 ? 1e-6 : first >= 1e12 ? 1e-3 : 1;
     if (first < 1e9)
-        jk_trace_warn(state->trace, "%s: the time column has no unit, and is taken as seconds",
-                      table->name);
+        jk_trace_warn(state->rows->trace,
+                      "%s: the time column has no unit, and is taken as seconds", table->name);
     return JK_OK;
 }
 
-static jk_status read_time(reader *state, int64_t *time_ns, bool *found, jk_error **error)
+static jk_status read_time(jk_rows_reader *state, int64_t *time_ns, bool *found, jk_error **error)
 {
     jk_rows *rows = state->rows;
     const jk_cells *row = &rows->table.row;
@@ -104,17 +92,17 @@ static void forget_devices(jk_rows *rows)
     rows->devices[0].key = "";
 }
 
-static bool note_device(reader *state)
+static bool note_device(jk_rows_reader *state)
 {
     jk_rows *rows = state->rows;
     const jk_cells *row = &rows->table.row;
-    jk_names *names = &state->trace->names;
+    jk_names *names = &state->rows->trace->names;
     const char *key = jk_cell(row, rows->columns.device);
     size_t device = 0;
     while (device < rows->device_count && strcmp(rows->devices[device].key, key) != 0)
         device++;
     if (device == JK_MOST_LOG_DEVICES) {
-        jk_trace_warn(state->trace,
+        jk_trace_warn(state->rows->trace,
                       "%s: column '%s' has over %d values, so it is not taken to "
                       "name devices",
                       rows->table.name, rows->table.headings[rows->columns.device].name,
@@ -123,14 +111,15 @@ static bool note_device(reader *state)
         return true;
     }
     if (device == rows->device_count) {
-        rows->devices[rows->device_count++] = (jk_log_device){
-            .key = jk_names_keep(names, key), .model = jk_names_keep(names, jk_cell(row, rows->columns.model))};
+        rows->devices[rows->device_count++] =
+            (jk_log_device){.key = jk_names_keep(names, key),
+                            .model = jk_names_keep(names, jk_cell(row, rows->columns.model))};
         rows->driver = jk_names_keep(names, jk_cell(row, rows->columns.driver));
     }
     return rows->columns.device == JK_NO_INDEX || JK_PUSH(rows->device_of_row, (uint8_t)device);
 }
 
-static jk_status read_row(reader *state, jk_error **error)
+static jk_status read_row(jk_rows_reader *state, jk_error **error)
 {
     jk_rows *rows = state->rows;
     int64_t time_ns = 0;
@@ -149,84 +138,17 @@ static jk_status read_row(reader *state, jk_error **error)
     return read_values(rows, error);
 }
 
-/* Whether all that is wanted of a row is its numbers. */
-static bool suits_bulk(const jk_rows *rows)
-{
-    for (size_t i = 0; i < rows->table.columns; i++)
-        if (jk_column_reads(&rows->columns.items[i], JK_QUANTITY_THROTTLE))
-            return false;
-    return !rows->is_sample && rows->columns.device == JK_NO_INDEX &&
-           rows->columns.date == JK_NO_INDEX;
-}
-
-static bool aim_targets(reader *state, double *seconds)
-{
-    jk_rows *rows = state->rows;
-    size_t wanted = rows->times_ns.count + BULK_ROWS;
-    for (size_t i = 0; i < rows->table.columns; i++) {
-        jk_values *values = &rows->values[i];
-        if (rows->columns.items[i].use == JK_COLUMN_UNUSED)
-            continue;
-        if (!JK_RESERVE(*values, wanted))
-            return false;
-        state->targets[i] = values->items + values->count;
-    }
-    if (rows->timed)
-        state->targets[rows->columns.time] = seconds;
-    return JK_RESERVE(rows->times_ns, wanted);
-}
-
-/* Keeps the rows whose times are in range, which is nearly always all of them. */
-static void keep_bulk(reader *state, const double *seconds, size_t count, size_t first_line)
-{
-    jk_rows *rows = state->rows;
-    int64_t *times_ns = rows->times_ns.items + rows->times_ns.count;
-    size_t kept = 0;
-    for (size_t row = 0; row < count; row++) {
-        times_ns[kept] = 0;
-        if (rows->timed &&
-            !jk_stamps_take_seconds(&rows->stamps, seconds[row] * state->time_scale, &times_ns[kept])) {
-            jk_skip_line(&state->skipped, first_line + row);
-            continue;
-        }
-        for (size_t i = 0; kept < row && i < rows->table.columns; i++)
-            if (rows->columns.items[i].use != JK_COLUMN_UNUSED)
-                state->targets[i][kept] = state->targets[i][row];
-        kept++;
-    }
-    rows->times_ns.count += kept;
-    for (size_t i = 0; i < rows->table.columns; i++)
-        if (rows->columns.items[i].use != JK_COLUMN_UNUSED)
-            rows->values[i].count += kept;
-}
-
-static jk_status read_in_bulk(reader *state, jk_error **error)
-{
-    jk_rows *rows = state->rows;
-    double seconds[BULK_ROWS];
-    /* The first row settles what the times are. */
-    if (!state->targets || rows->times_ns.count == 0 || (rows->timed && !rows->stamps.numeric))
-        return JK_OK;
-    for (size_t count = BULK_ROWS; count == BULK_ROWS;) {
-        if (!aim_targets(state, seconds))
-            return jk_fail_memory(error);
-        count = jk_table_take_numbers(&rows->table, state->targets, BULK_ROWS);
-        keep_bulk(state, seconds, count, rows->table.line + 1 - count);
-    }
-    return JK_OK;
-}
-
-static jk_status read_all(reader *state, jk_error **error)
+static jk_status read_all(jk_rows_reader *state, jk_error **error)
 {
     while (!state->rows->table.ended) {
         JK_TRY(read_row(state, error));
-        JK_TRY(read_in_bulk(state, error));
+        JK_TRY(jk_rows_read_in_bulk(state, error));
         JK_TRY(jk_table_next(&state->rows->table, error));
     }
     return JK_OK;
 }
 
-static jk_status check_rows(reader *state, jk_error **error)
+static jk_status check_rows(jk_rows_reader *state, jk_error **error)
 {
     jk_rows *rows = state->rows;
     const char *file = rows->table.name;
@@ -251,12 +173,12 @@ static jk_status check_rows(reader *state, jk_error **error)
 
 jk_status jk_rows_read(jk_rows *rows, jk_error **error)
 {
-    reader state = {.rows = rows, .trace = rows->trace};
+    jk_rows_reader state = {.rows = rows};
     rows->values = calloc(rows->table.columns + 1, sizeof *rows->values);
     if (!rows->values)
         return jk_fail_memory(error);
     /* Without memory for this, rows are just read one by one. */
-    if (suits_bulk(rows))
+    if (jk_rows_suit_bulk(rows))
         state.targets = calloc(rows->table.columns + 1, sizeof *state.targets);
     jk_status status = read_all(&state, error);
     free(state.targets);

@@ -10,7 +10,7 @@
 bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns)
 {
     jk_moment moment;
-    return !stamps->numeric && jk_moment_parse(text, &moment) &&
+    return !stamps->numeric && jk_minute_parse(&stamps->minute, text, &moment) &&
            jk_moment_column_next(&stamps->moments, &moment, time_ns);
 }
 
@@ -160,7 +160,8 @@ static jk_status mend_order(jk_trace *trace, jk_series *rows, double step_s, con
     return JK_OK;
 }
 
-jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, bool exact, const char *file, jk_error **error)
+jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, bool exact,
+                         const char *file, jk_error **error)
 {
     jk_series *rows = &trace->series.items[series];
     size_t count = rows->times_ns.count;

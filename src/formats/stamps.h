@@ -3,11 +3,13 @@
 
 #include <math.h>
 
+#include "table/minute.h"
 #include "trace/axis.h"
 
 /* A zeroed one has seen no stamp. */
 typedef struct jk_stamps {
     jk_moment_column moments;
+    jk_minute minute;
     bool numeric;
     int64_t unix_ns; /* the first stamp, if the numbers are Unix time */
 } jk_stamps;
@@ -20,10 +22,15 @@ static inline bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int
     /* Half the range, so that a clock that was set back can still be made up for. */
     if (stamps->moments.started || !(fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2)))
         return false;
+    double exact_ns = seconds * 1e9;
+    int64_t ns = (int64_t)(exact_ns + copysign(0.5, exact_ns));
+    /* A double holds Unix time to a quarter of a microsecond, so anything finer is its rounding. */
+    if (seconds >= JK_FIRST_UNIX_S)
+        ns = (int64_t)(seconds * 1e6 + 0.5) * 1000;
     if (!stamps->numeric && seconds >= JK_FIRST_UNIX_S)
-        stamps->unix_ns = jk_nanoseconds(seconds);
+        stamps->unix_ns = ns;
     stamps->numeric = true;
-    *time_ns = jk_nanoseconds(seconds) - stamps->unix_ns;
+    *time_ns = ns - stamps->unix_ns;
     return true;
 }
 
@@ -38,6 +45,7 @@ void jk_stamps_anchor(jk_trace *trace, const char *moment, int64_t time_ns);
 void jk_stamps_assume(jk_trace *trace, size_t series, double period_s, const char *file);
 
 /* Mends what real logs do: rows newest first or slightly out of order, a clock that is set back,
- * and stamps too coarse for the rate, unless they are known to be `exact`. `period_s`, if not 0, serves where the stamps say nothing. */
+ * and stamps too coarse for the rate, unless they are known to be `exact`. `period_s`, if not 0,
+ * serves where the stamps say nothing. */
 JK_MUST_CHECK jk_status jk_stamps_mend(jk_trace *trace, size_t series, double period_s, bool exact,
- const char *file, jk_error **error);
+                                       const char *file, jk_error **error);

@@ -3,8 +3,14 @@
 
 #include "table/table.h"
 
-/* Reads up to `most` of the rows that come after `row`, and returns how many. Each column that has
- * an array in `values` gets what jk_table_number would give. It stops before the first row that is
- * more than bare numbers in those columns, which jk_table_next then reads. `line` becomes that
- * of the last row that it read. */
-size_t jk_table_take_numbers(jk_table *table, double *const *values, size_t most);
+typedef struct jk_bulk {
+    double **values;    /* for each column an array, or NULL to pass it over */
+    size_t text_column; /* one that is wanted as text, or JK_NO_INDEX */
+    char **texts;       /* its cells, which last until the next read */
+    size_t most;        /* rows that the arrays have room for */
+} jk_bulk;
+
+/* Reads rows that come after `row`, and returns how many. The values are what jk_table_number would
+ * give. It stops before the first row that has more in those columns than bare numbers with their
+ * usual units, which jk_table_next then reads. `line` becomes that of the last row that it read. */
+size_t jk_table_take_rows(jk_table *table, const jk_bulk *into);

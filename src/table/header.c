@@ -27,6 +27,7 @@ bool jk_header_take(jk_table *table)
         return false;
     for (size_t i = 0; table->layout.has_header && i < table->columns; i++) {
         jk_heading_parse(&table->headings[i], name_in(table, i));
+        table->numbered_headings |= jk_is_digit(*name_in(table, i));
         if (table->layout.separator == ' ' && jk_text_is(name_in(table, i), "date") &&
             jk_text_is(name_in(table, i + 1), "time"))
             table->date_column = i;
@@ -66,12 +67,12 @@ void jk_header_take_units_from_cells(jk_table *table)
     }
 }
 
-static bool has_numbers(const jk_cells *row)
+/* This runs for every row, so it looks no further than it must. */
+static bool has_numbers(const jk_table *table)
 {
-    for (size_t i = 0; i < row->texts.count; i++) {
-        const char *cell = row->texts.items[i];
-        if (jk_is_digit(cell[*cell == '-']) &&
-            (!cell[1 + strspn(cell + 1, "0123456789.")] || jk_cell_is_data(cell)))
+    for (size_t i = 0; i < table->row.texts.count; i++) {
+        const char *cell = table->row.texts.items[i];
+        if (jk_is_digit(cell[*cell == '-']) && (!table->numbered_headings || jk_cell_is_data(cell)))
             return true;
     }
     return false;
@@ -110,7 +111,7 @@ static void note_late_columns(jk_table *table, size_t width, const bool *taken)
 
 bool jk_header_comes_again(jk_table *table)
 {
-    if (!table->layout.has_header || has_numbers(&table->row))
+    if (!table->layout.has_header || has_numbers(table))
         return false;
     size_t order[JK_MOST_COLUMNS];
     bool taken[JK_MOST_COLUMNS];

@@ -190,6 +190,14 @@ size_t jk_input_pass(jk_input *input, size_t size, size_t lines)
     return input->lines += lines;
 }
 
+double jk_input_part_taken(const jk_input *input)
+{
+    double read = input->size ? (double)gzoffset(input->file) / (double)input->size : 1;
+    double held = (double)(input->ready->end - input->ready->start);
+    double taken = read * (1 - held / (double)input->unpacked);
+    return input->size && taken > 0 && taken < 1 ? taken : 1;
+}
+
 bool jk_input_is_cut(const jk_input *input)
 {
     return input->cut;

@@ -49,5 +49,8 @@ typedef struct jk_line {
 /* Lines end with LF, CRLF or CR, or at the NUL bytes that a crash leaves. */
 JK_MUST_CHECK jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error);
 
+/* Roughly what part of the file has been taken, above 0 and up to 1. It is 1 for a pipe. */
+double jk_input_part_taken(const jk_input *input);
+
 /* Whether a compressed stream ended too soon. */
 bool jk_input_is_cut(const jk_input *input);

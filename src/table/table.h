@@ -22,10 +22,11 @@ typedef struct jk_table {
     jk_heading late;   /* a column of power or energy that only a later header has, or empty */
     /* The rest is the reader's own. */
     jk_input *input;
-    JK_ARRAY(char) joined; /* a row whose quoted cells span lines */
-    size_t *order;         /* where the latest header has each column */
-    size_t ordered_width;  /* of that header; 0 while it is the same as the first */
-    size_t date_column;    /* one that is followed by the time of day, between spaces */
+    JK_ARRAY(char) joined;  /* a row whose quoted cells span lines */
+    size_t *order;          /* where the latest header has each column */
+    size_t ordered_width;   /* of that header; 0 while it is the same as the first */
+    size_t date_column;     /* one that is followed by the time of day, between spaces */
+    bool numbered_headings; /* some begin with a digit, as "12V rail" does */
     jk_cells spare;
 } jk_table;
 

@@ -1,0 +1,119 @@
+/* The fast way through a long log: its numbers go straight into their arrays. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "formats/rows_reader.h"
+#include "table/bulk.h"
+
+enum {
+    BLOCK_ROWS = 1024,
+    MANY_ROWS = 1 << 19
+};
+
+bool jk_rows_suit_bulk(const jk_rows *rows)
+{
+    for (size_t i = 0; i < rows->table.columns; i++)
+        if (jk_column_reads(&rows->columns.items[i], JK_QUANTITY_THROTTLE))
+            return false;
+    return !rows->is_sample && rows->columns.device == JK_NO_INDEX &&
+           rows->columns.date == JK_NO_INDEX;
+}
+
+/* Faulting in small pages takes nearly as long as parsing what goes into them. */
+static void prefer_huge_pages(void *items, size_t size)
+{
+    size_t before = (uintptr_t)items % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)items - before, before + size, MADV_HUGEPAGE);
+}
+
+/* A long log gets room for all that the rest of its file seems to hold, so that it seldom moves. */
+static bool make_room(jk_rows *rows)
+{
+    size_t count = rows->times_ns.count;
+    size_t wanted = count + BLOCK_ROWS;
+    bool grows_large = wanted > rows->times_ns.capacity && count >= MANY_ROWS;
+    if (grows_large)
+        wanted +=
+            (size_t)((double)count * fmin(63, 1.02 / jk_input_part_taken(rows->table.input) - 1));
+    for (size_t i = 0; i < rows->table.columns; i++) {
+        jk_values *values = &rows->values[i];
+        if (rows->columns.items[i].use == JK_COLUMN_UNUSED)
+            continue;
+        if (!JK_RESERVE(*values, wanted))
+            return false;
+        if (grows_large)
+            prefer_huge_pages(values->items, values->capacity * sizeof(double));
+    }
+    if (!JK_RESERVE(rows->times_ns, wanted))
+        return false;
+    if (grows_large)
+        prefer_huge_pages(rows->times_ns.items, rows->times_ns.capacity * sizeof(int64_t));
+    return true;
+}
+
+/* The times of a block of rows, as they come from the table. */
+typedef struct block {
+    double seconds[BLOCK_ROWS];
+    char *moments[BLOCK_ROWS];
+    size_t count;
+} block;
+
+static void move_row(const jk_rows_reader *state, size_t from, size_t to)
+{
+    for (size_t i = 0; i < state->rows->table.columns; i++)
+        if (state->targets[i])
+            state->targets[i][to] = state->targets[i][from];
+}
+
+/* Keeps the rows whose times can be read, which is nearly always all of them. */
+static size_t take_times(jk_rows_reader *state, const block *read)
+{
+    jk_rows *rows = state->rows;
+    int64_t *restrict times_ns = rows->times_ns.items + rows->times_ns.count;
+    size_t kept = 0;
+    for (size_t row = 0; row < read->count; row++) {
+        bool taken = !rows->timed;
+        times_ns[kept] = 0;
+        if (rows->stamps.numeric)
+            taken = jk_stamps_take_seconds(&rows->stamps, read->seconds[row] * state->time_scale,
+                                           &times_ns[kept]);
+        else if (rows->timed)
+            taken = jk_stamps_take_moment(&rows->stamps, read->moments[row], &times_ns[kept]);
+        if (!taken)
+            jk_skip_line(&state->skipped, rows->table.line + 1 - read->count + row);
+        else if (kept++ < row)
+            move_row(state, row, kept - 1);
+    }
+    return kept;
+}
+
+jk_status jk_rows_read_in_bulk(jk_rows_reader *state, jk_error **error)
+{
+    jk_rows *rows = state->rows;
+    const jk_column *columns = rows->columns.items;
+    bool dated = rows->stamps.moments.started;
+    /* The first row settles what the times are. */
+    if (!state->targets || (rows->timed && !rows->stamps.numeric && !dated))
+        return JK_OK;
+    block read;
+    jk_bulk into = {state->targets, dated ? rows->columns.time : JK_NO_INDEX, read.moments,
+                    BLOCK_ROWS};
+    do {
+        if (!make_room(rows))
+            return jk_fail_memory(error);
+        for (size_t i = 0; i < rows->table.columns; i++)
+            if (columns[i].use != JK_COLUMN_UNUSED)
+                state->targets[i] = rows->values[i].items + rows->values[i].count;
+        if (rows->stamps.numeric)
+            state->targets[rows->columns.time] = read.seconds;
+        read.count = jk_table_take_rows(&rows->table, &into);
+        size_t kept = take_times(state, &read);
+        rows->times_ns.count += kept;
+        for (size_t i = 0; i < rows->table.columns; i++)
+            rows->values[i].count += columns[i].use != JK_COLUMN_UNUSED ? kept : 0;
+    } while (read.count == BLOCK_ROWS);
+    if (rows->stamps.numeric)
+        state->targets[rows->columns.time] = NULL;
+    return JK_OK;
+}
