@@ -31,8 +31,7 @@ static void doubt_edge(const doubter *state, double time_s, double side, double 
                        jk_doubt *doubt)
 {
     const jk_curve *curve = state->curve;
-    size_t next = jk_curve_find(curve, time_s);
-    next += side > 0 && next < curve->count && jk_curve_time(curve, next) == time_s;
+    size_t next = jk_curve_find(curve, side > 0 ? nextafter(time_s, INFINITY) : time_s);
     if (next == 0 || next >= curve->count || jk_curve_gap_before(curve, next))
         return;
     double step_s = jk_curve_time(curve, next) - jk_curve_time(curve, next - 1);
