@@ -84,6 +84,18 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
+/* A page is for sending, so it leaves out the folders that all the files share. */
+static void name_files(const arguments *given, const char **names)
+{
+    const char *first = given->paths[0];
+    size_t shared = strlen(first);
+    for (size_t i = 0; i < given->count; i++)
+        while (shared && (first[shared - 1] != '/' || strncmp(first, given->paths[i], shared) != 0))
+            shared--;
+    for (size_t i = 0; i < given->count; i++)
+        names[i] = strcmp(given->paths[i], "-") == 0 ? "standard input" : given->paths[i] + shared;
+}
+
 static jk_status draw(arguments *given, jk_result **results, jk_error **error)
 {
     jk_status status = jk_report_check(given->output, given->overwrite, error);
@@ -95,7 +107,7 @@ static jk_status draw(arguments *given, jk_result **results, jk_error **error)
             status = jk_analyze(trace, &given->analysis.options, &results[i], error);
         jk_trace_free(trace);
     }
-    given->picture.names = given->paths;
+
     jk_draft *draft = NULL;
     if (status == JK_OK)
         status = jk_draft_open(given->output, given->overwrite, false, &draft, error);
@@ -119,14 +131,18 @@ int command_report(int argc, char **argv)
     arguments given = {.picture.size = sizeof given.picture};
     argp_parse(&argp, argc, argv, 0, NULL, &given);
     jk_result **results = calloc(given.count, sizeof(jk_result *));
-    if (!results) {
+    const char **names = calloc(given.count, sizeof(const char *));
+    if (!results || !names) {
         perror("joulekit");
-        return EXIT_FAILED;
+        exit(EXIT_FAILED);
     }
+    name_files(&given, names);
+    given.picture.names = names;
     jk_error *error = NULL;
     jk_status status = draw(&given, results, &error);
     for (size_t i = 0; i < given.count; i++)
         jk_result_free(results[i]);
     free(results);
+    free(names);
     return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
 }

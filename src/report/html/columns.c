@@ -42,7 +42,8 @@ void jk_listing_figure(jk_listing *listing, const jk_energy *energy, double valu
                        jk_quantity quantity)
 {
     double shown = jk_is_resolved(energy) ? value : NAN;
-    jk_listing_number(listing, shown, "%s", isnan(value) ? "" : jk_show(shown, quantity).text);
+    jk_shown text = quantity == JK_QUANTITY_LOAD ? jk_show_share(shown) : jk_show(shown, quantity);
+    jk_listing_number(listing, shown, "%s", isnan(value) ? "" : text.text);
 }
 
 void jk_listing_duration(jk_listing *listing, double seconds)

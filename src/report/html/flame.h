@@ -17,5 +17,5 @@ typedef struct jk_flame_node {
 } jk_flame_node;
 
 /* Siblings keep their order. Children that outweigh their parent are drawn to fit it, and still
- * show their own weights. Boxes under 0.01% of the whole are left out, and a note counts them. */
+ * show their own weights. Siblings under 0.01% of the whole become one grey box. */
 void jk_page_flame(jk_page *page, const jk_flame_node *nodes, size_t count, jk_quantity quantity);

@@ -6,9 +6,10 @@
 
 #include "base/text.h"
 
-/* Later rows are hidden until asked for, since a browser takes seconds to lay out thousands. */
+/* Later rows are written as lines of text, which page.js makes into rows when they are wanted,
+ * since a browser takes minutes over a million elements. */
 enum {
-    FIRST_ROWS = 25
+    MARKED_UP_ROWS = 1000
 };
 
 typedef struct jk_listing_cell {
@@ -83,33 +84,74 @@ void jk_listing_headings(jk_listing *listing, const char *headings)
     jk_listing_end_row(listing);
 }
 
+jk_shown jk_show_share(double share)
+{
+    return share > 0 && share < 0.0005 ? (jk_shown){"under 0.1 %"}
+                                       : jk_show(share, JK_QUANTITY_LOAD);
+}
+
+static bool has_value(const cell *shown)
+{
+    return shown->number && !isnan(shown->value);
+}
+
+static double sort_value(const cell *shown)
+{
+    return fmax(-1e300, fmin(1e300, shown->value));
+}
+
 static void write_cell(jk_page *page, const cell *shown)
 {
     jk_page_markup(page, "<td%s", shown->number ? " class=n" : "");
-    if (shown->number && !isnan(shown->value))
-        jk_page_markup(page, " data-v=%.9g", fmax(-1e300, fmin(1e300, shown->value)));
+    if (has_value(shown))
+        jk_page_markup(page, " data-v=%.9g", sort_value(shown));
     if (shown->fill >= 0.005)
         jk_page_markup(page, " style=--fill:%.0f%%", 100 * shown->fill);
     jk_page_markup(page, ">");
     jk_page_text(page, shown->text);
 }
 
+/* Each cell is "VALUE|FILL|TEXT" and a tab. Text that a page holds has no tab or line break. */
+static void write_lines(jk_page *page, const jk_listing *listing, const column_kind *kinds,
+                        size_t first)
+{
+    jk_page_markup(page, "<noscript><p class=\"note\">The other rows need scripts.</p></noscript>\n"
+                         "<div class=\"rest\" hidden>");
+    for (size_t i = first; i < listing->cells.count; i++) {
+        const cell *shown = &listing->cells.items[i];
+        if (kinds[i % listing->columns] != COLUMN_EMPTY) {
+            if (has_value(shown))
+                jk_page_markup(page, "%.9g|%.0f|", sort_value(shown), 100 * shown->fill);
+            else
+                fputs("||", page->stream);
+            jk_page_text(page, shown->text);
+            fputc('\t', page->stream);
+        }
+        if (shown->last)
+            fputc('\n', page->stream);
+    }
+    jk_page_markup(page, "</div>");
+}
+
 static void write_rows(jk_page *page, const jk_listing *listing, const column_kind *kinds)
 {
     const cell *cells = listing->cells.items;
+    size_t end = (MARKED_UP_ROWS + 1) * listing->columns;
     jk_page_markup(page, "<div class=\"listing\"><table>\n<thead><tr>");
     for (size_t i = 0; i < listing->columns; i++)
         if (kinds[i] != COLUMN_EMPTY)
             jk_page_element(page, kinds[i] == COLUMN_NUMBER ? "th class=n" : "th", cells[i].text);
     jk_page_markup(page, "</tr></thead>\n<tbody>");
-    for (size_t i = listing->columns; i < listing->cells.count; i++) {
+    for (size_t i = listing->columns; i < listing->cells.count && i < end; i++) {
         if (i % listing->columns == 0)
-            jk_page_markup(page, "\n<tr%s>",
-                           i / listing->columns > FIRST_ROWS ? " class=more" : "");
+            jk_page_markup(page, "\n<tr>");
         if (kinds[i % listing->columns] != COLUMN_EMPTY)
             write_cell(page, &cells[i]);
     }
-    jk_page_markup(page, "\n</tbody></table></div>\n");
+    jk_page_markup(page, "\n</tbody></table>");
+    if (end < listing->cells.count)
+        write_lines(page, listing, kinds, end);
+    jk_page_markup(page, "</div>\n");
 }
 
 void jk_page_listing(jk_page *page, jk_listing *listing)

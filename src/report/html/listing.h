@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "base/units.h"
 #include "report/html/page.h"
 
 /* A zeroed listing is empty. Its first row holds the headings. */
@@ -26,6 +27,9 @@ void jk_listing_end_row(jk_listing *listing);
 
 /* The whole first row, from headings that "|" separates. */
 void jk_listing_headings(jk_listing *listing, const char *headings);
+
+/* A percentage, which is not rounded to nothing. */
+jk_shown jk_show_share(double share);
 
 /* Writes and empties it. A column with nothing under its heading is left out. */
 void jk_page_listing(jk_page *page, jk_listing *listing);

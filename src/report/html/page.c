@@ -133,8 +133,11 @@ void jk_page_card(jk_page *page, const char *name, const char *figure, const cha
     fputs("<div>", page->stream);
     write_element(page, "span", name);
     write_element(page, "strong", figure);
-    if (detail)
-        write_element(page, "small", detail);
+    char *lines = strdup(detail ? detail : "");
+    page->failed |= !lines;
+    for (char *rest = lines; rest && *rest;)
+        write_element(page, "small", strsep(&rest, "\n"));
+    free(lines);
     fputs("</div>\n", page->stream);
 }
 

@@ -28,7 +28,7 @@ JK_PAGE_FORMAT(2) void jk_page_paragraph(jk_page *page, const char *format, ...)
 JK_PAGE_FORMAT(2) void jk_page_note(jk_page *page, const char *format, ...); /* small print */
 
 /* Calls of one of these three that follow each other make one list. A card is a headline figure,
- * with a line under it that may be NULL. */
+ * with lines under it that may be NULL. */
 JK_PAGE_FORMAT(2) void jk_page_warning(jk_page *page, const char *format, ...);
 JK_PAGE_FORMAT(3) void jk_page_fact(jk_page *page, const char *name, const char *format, ...);
 void jk_page_card(jk_page *page, const char *name, const char *figure, const char *detail);

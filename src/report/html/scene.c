@@ -59,6 +59,18 @@ static void add_total(jk_scene *scene)
     free(parts.items);
 }
 
+/* Such as power.draw and power.draw.average on many cards: one line would hide the other. */
+static bool repeats_another(const jk_scene *scene, const jk_energy *energy)
+{
+    const jk_figures *run = scene->result->sheet.figures;
+    for (const jk_energy *other = run->channels; other < run->channels + run->channel_count;
+         other++)
+        if (jk_same_device(other->channel, energy->channel) &&
+            other->raw_energy_j == energy->raw_energy_j && jk_scene_shows(scene, other->channel))
+            return true;
+    return false;
+}
+
 /* Those in the total come first. */
 static void add_channels(jk_scene *scene)
 {
@@ -68,7 +80,8 @@ static void add_channels(jk_scene *scene)
         for (size_t i = 0; i < run->channel_count; i++) {
             if (run->channels[i].in_total != in_total || !scene->result->curves[i].raw.count)
                 continue;
-            bool wanted = in_total || !run->has_total || run->channel_count <= ALL_SHOWN;
+            bool few = !run->has_total || run->channel_count <= ALL_SHOWN;
+            bool wanted = in_total || (few && !repeats_another(scene, &run->channels[i]));
             if (place < MOST_SUBJECTS)
                 add_channel(scene, i, place, wanted && place < MOST_SHOWN);
             else

@@ -16,7 +16,7 @@ static void write_energy_card(jk_page *page, const char *name, const jk_energy *
     if (jk_is_resolved(energy) && !isnan(energy->low_j))
         jk_format(detail.text, sizeof detail.text, "95%% interval %s", jk_say_range(energy).text);
     if (*notes.text)
-        jk_add_note(&detail, notes.text);
+        jk_text_append(detail.text, sizeof detail.text, "\n", notes.text);
     jk_page_card(page, name,
                  jk_is_resolved(energy) ? jk_joules(energy->energy_j).text
                                         : jk_say_range(energy).text,

@@ -1,6 +1,7 @@
 // What every page can do: change its theme, sort and search its tables, zoom its flame graphs.
 "use strict";
 (() => {
+  const FIRST_ROWS = 25;
   const root = document.documentElement;
 
   function make(tag, properties) {
@@ -21,13 +22,32 @@
     choose(system.matches);
   }
 
+  // A cell is kept as listing.c writes those of later rows: "VALUE|FILL|TEXT".
+  const textOf = (cell) => cell.slice(cell.indexOf("|", cell.indexOf("|") + 1) + 1);
+
+  function readRows(listing) {
+    const fill = (cell) => parseInt(cell.style.getPropertyValue("--fill")) || 0;
+    const first = [...listing.querySelectorAll("tbody tr")].map((row) =>
+      [...row.cells].map((cell) => `${cell.dataset.v || ""}|${fill(cell)}|${cell.textContent}`));
+    const lines = listing.querySelector(".rest")?.textContent.split("\n").slice(0, -1) ?? [];
+    return first.concat(lines.map((line) => line.split("\t").slice(0, -1)));
+  }
+
+  function makeRow(cells, headings) {
+    const row = make("tr");
+    cells.forEach((cell, column) => {
+      const shown = make("td", { className: headings[column].className, textContent: textOf(cell) });
+      const fill = +cell.split("|")[1];
+      if (fill) shown.style.setProperty("--fill", `${fill}%`);
+      row.append(shown);
+    });
+    return row;
+  }
+
   // Cells without a value come last in either direction.
   function sorted(rows, column, numeric, sign) {
     const words = new Intl.Collator("en", { numeric: true });
-    const keyed = rows.map((row) => {
-      const cell = row.cells[column];
-      return { row, key: numeric ? parseFloat(cell.getAttribute("data-v")) : cell.textContent };
-    });
+    const keyed = rows.map((row) => ({ row, key: (numeric ? parseFloat : textOf)(row[column]) }));
     keyed.sort(numeric
       ? (a, b) => isNaN(a.key) - isNaN(b.key) || sign * (a.key - b.key) || 0
       : (a, b) => sign * words.compare(a.key, b.key));
@@ -35,24 +55,22 @@
   }
 
   function enliven(listing) {
-    const body = listing.querySelector("tbody");
     const headings = [...listing.querySelectorAll("th")];
+    const worded = [...headings.keys()].filter((column) => !headings[column].className);
     const search = make("input", { type: "search", placeholder: "Search", ariaLabel: "Search" });
     const count = make("span");
     const more = make("button", { textContent: "Show more" });
-    let rows = [...body.rows];
-    let limit = rows.filter((row) => !row.className).length;
+    let rows = readRows(listing);
+    let limit = FIRST_ROWS;
 
     function show() {
       const wanted = search.value.toLowerCase();
-      const holds = (cell) => !cell.className && cell.textContent.toLowerCase().includes(wanted);
-      const found = wanted ? rows.filter((row) => [...row.cells].some(holds)) : rows;
-      body.textContent = "";
-      for (const row of found.slice(0, limit)) {
-        row.className = "";
-        body.append(row);
-      }
-      count.textContent = `${body.rows.length} of ${found.length} rows`;
+      const holds = (row) => worded.some((at) => textOf(row[at]).toLowerCase().includes(wanted));
+      const found = wanted ? rows.filter(holds) : rows;
+      const body = make("tbody");
+      found.slice(0, limit).forEach((row) => body.append(makeRow(row, headings)));
+      listing.querySelector("tbody").replaceWith(body);
+      count.textContent = `${Math.min(limit, found.length)} of ${found.length} rows`;
       more.hidden = found.length <= limit;
     }
 
@@ -69,10 +87,10 @@
         show();
       };
     });
-    if (limit === rows.length) return;
+    if (rows.length <= limit) return;
     search.oninput = show;
     more.onclick = () => {
-      limit *= 4;
+      limit += Math.min(3 * limit, 2000);
       show();
     };
     const tools = make("div", { className: "tools" });

@@ -159,7 +159,7 @@ addEventListener("DOMContentLoaded", () => {
         axisLineColor: style("--faint"),
         axisLabelFontSize: 12,
         axes: {
-          x: { axisLabelFormatter: label("s"), axisLabelWidth: 120, pixelsPerLabel: 100 },
+          x: { axisLabelFormatter: label("s"), axisLabelWidth: 2 * AXIS_WIDTH, pixelsPerLabel: 100 },
           y: { axisLabelFormatter: label("W"), axisLabelWidth: AXIS_WIDTH, pixelsPerLabel: 36 },
         },
         underlayCallback: (context, area, graph) => this.shade(context, area, graph),
@@ -220,7 +220,7 @@ addEventListener("DOMContentLoaded", () => {
       context.scale(devicePixelRatio, devicePixelRatio);
       context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
       context.textBaseline = "middle";
-      const colours = Array.from({ length: 9 }, (_, i) => pale(style(`--c${i}`), 0.4));
+      const colours = Array.from({ length: 9 }, (_, i) => pale(style(`--c${i}`), +style("--tint")));
       const ink = style("--ink");
       const [from, to] = this.range;
       const place = (time) => area.x + area.w * Math.min(1, Math.max(0, (time - from) / (to - from)));
