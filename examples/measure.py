@@ -1,4 +1,4 @@
-"""Which of two ways to sort costs less? Name a sensor such as sim:tx2 to try it with no hardware."""
+"""Which way to sort costs less? Name a sensor such as sim:tx2 to try it with no hardware."""
 
 import heapq
 import random

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p, cast, pointer
 from typing import TYPE_CHECKING, Literal
@@ -11,7 +12,7 @@ from . import _native
 from ._native import Path, Quantity, Texts, checked
 from .analysis import Options, _split
 from .errors import ArgumentError
-from .reading import Source, _export, _ExportOptions, as_trace
+from .reading import Source, _export, _ExportOptions, _Warn, as_trace
 from .result import Result
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ def export(
     Only with `overwrite` does it replace a recording.
     """
     reading, analysis = _split(options)
+    heard: list[str] = []
     how = _ExportOptions(
+        warn=_Warn(lambda warning, _: heard.append(_native.decode(warning))),
         format=_native.choice(format, ("auto", "parquet", "csv", "perfetto", "jk"), "format"),
         table=_native.choice(table, ("samples", "regions"), "table"),
         resample_s=_native.quantity(resample, "time", "resample"),
@@ -54,6 +57,8 @@ def export(
         overwrite=bool(overwrite),
     )
     _export(as_trace(source, reading)._handle, _native.path(path, "the output"), byref(how))
+    for warning in heard:
+        warnings.warn(warning, stacklevel=2)
 
 
 def report(

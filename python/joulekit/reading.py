@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Union
 
 from . import _native, _tables
@@ -53,6 +53,9 @@ class _ReadOptions(_native.Sized):
     ]
 
 
+_Warn = CFUNCTYPE(None, c_char_p, c_void_p)
+
+
 class _ExportOptions(_native.Sized):
     _fields_ = [
         ("format", c_int),
@@ -60,6 +63,8 @@ class _ExportOptions(_native.Sized):
         ("resample_s", c_double),
         ("analysis", c_void_p),
         ("overwrite", c_bool),
+        ("as_root", c_bool),
+        ("warn", _Warn),
     ]
 
 
