@@ -32,6 +32,8 @@ FOLDERS = [
     "catalog",
     "formats",
     "report",
+    "export",
+    "model",
     "devices",
     "capture",
     "jobs",

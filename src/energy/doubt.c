@@ -35,8 +35,8 @@ static void doubt_edge(const doubter *state, double time_s, double side, double 
     if (next == 0 || next >= curve->count || jk_curve_gap_before(curve, next))
         return;
     double step_s = jk_curve_time(curve, next) - jk_curve_time(curve, next - 1);
-    double inside_s =
-        fmin(length_s, side > 0 ? jk_curve_time(curve, next) - time_s : time_s - jk_curve_time(curve, next - 1));
+    double inside_s = fmin(length_s, side > 0 ? jk_curve_time(curve, next) - time_s
+                                              : time_s - jk_curve_time(curve, next - 1));
     double reach_s = state->blur_s + (curve->stepped ? step_s / 2 : 0);
     double before_w = power_near(curve, jk_curve_time(curve, next - 1) - reach_s);
     double after_w = power_near(curve, jk_curve_time(curve, next) + reach_s);
@@ -83,7 +83,8 @@ static double scatter_of(const jk_curve *raw, size_t first, size_t count)
     for (size_t i = 1; i + 1 < read; i++) {
         double off_w = power_w[i] - (power_w[i - 1] + power_w[i + 1]) / 2;
         double step_s = (time_s[i + 1] - time_s[i - 1]) / 2;
-        if (gapless || (!jk_curve_gap_before(raw, from + i) && !jk_curve_gap_before(raw, from + i + 1)))
+        if (gapless ||
+            (!jk_curve_gap_before(raw, from + i) && !jk_curve_gap_before(raw, from + i + 1)))
             sum += off_w * off_w * step_s * step_s;
     }
     return sum / 1.5;
@@ -106,7 +107,8 @@ static void answer(const doubter *state, jk_question *question)
         if (state->lag_s > 0 || state->lag_stdev_s > 0)
             lag_w += lag_effect_w(state, time);
         if (state->scatter_j2)
-            question->doubt.noise_j2 += fmax(0, scatter_before(state, time.end_s) - scatter_before(state, time.start_s));
+            question->doubt.noise_j2 +=
+                fmax(0, scatter_before(state, time.end_s) - scatter_before(state, time.start_s));
     }
     /* That is the error itself, so the bound needs some room beyond it. */
     question->doubt.bias_j += 1.25 * fabs(lag_w) * state->lag_s;
@@ -133,7 +135,9 @@ bool jk_doubt_integrals(const jk_curve *raw, const jk_curve *curve, const jk_cha
     } else {
         state.lag_s =
             channel->response ? fabs(jk_response_trailing_s(response)) : channel->response_stdev_s;
-        state.lag_s = raw->stepped && response.kind == JK_RESPONSE_NONE ? 0 : state.lag_s;
+        /* Steps do not lag, unless they were resampled from readings that may have. */
+        if (raw->stepped && response.kind == JK_RESPONSE_NONE)
+            state.lag_s = channel->response ? channel->response_stdev_s : 0;
     }
     /* Even RAPL moves only each millisecond, and the kernel's load in ticks of ten. */
     if (channel->kind == JK_KIND_CUMULATIVE)
