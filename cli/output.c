@@ -29,15 +29,19 @@ static jk_status write_curves(const jk_result *result, const destination *to, jk
     return status;
 }
 
+jk_status write_outputs(const jk_result *result, const destination *to, jk_error **error)
+{
+    jk_status status = write_result(result, to, error);
+    return status == JK_OK && to->curve ? write_curves(result, to, error) : status;
+}
+
 jk_status report(const jk_trace *trace, const analysis_choice *analysis, const destination *to,
                  jk_error **error)
 {
     jk_result *result = NULL;
     jk_status status = jk_analyze(trace, &analysis->options, &result, error);
     if (status == JK_OK)
-        status = write_result(result, to, error);
-    if (status == JK_OK && to->curve)
-        status = write_curves(result, to, error);
+        status = write_outputs(result, to, error);
     jk_result_free(result);
     return status;
 }

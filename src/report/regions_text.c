@@ -70,9 +70,12 @@ static void add_region(jk_grid *grid, const jk_figures *region, bool overlaps)
     for (size_t i = 0; !region->has_total && i < region->channel_count && i < MOST_CHANNEL_COLUMNS;
          i++) {
         const jk_energy *energy = &region->channels[i];
-        jk_grid_right(grid, "%s",
-                      jk_is_resolved(energy) ? jk_joules(energy->energy_j).text
-                                             : jk_say_range(energy).text);
+        if (jk_is_apart(energy))
+            jk_grid_right(grid, "%s", "");
+        else
+            jk_grid_right(grid, "%s",
+                          jk_is_resolved(energy) ? jk_joules(energy->energy_j).text
+                                                 : jk_say_range(energy).text);
     }
     if (summary->unfinished > 0)
         jk_add_note(&notes, "unfinished");

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/grid.h"
+#include "report/job_text.h"
 #include "report/phrases.h"
 #include "report/sections.h"
 #include "report/terminal.h"
@@ -39,6 +40,7 @@ static void add_total_facts(jk_grid *grid, const jk_result *result)
         jk_grid_end_row(grid);
     }
     JK_GRID_FACT(grid, "Mean power", "%s", jk_watts(total->mean_w).text);
+    jk_add_footprint_facts(grid, run);
 }
 
 static bool write_headline(const jk_result *result, FILE *stream)
@@ -63,10 +65,23 @@ static bool write_headline(const jk_result *result, FILE *stream)
     return jk_grid_write(&grid, false, stream);
 }
 
+static bool has_nodes(const jk_result *result)
+{
+    return result->nodes.count > 1;
+}
+
+/* Among several nodes every label comes again, so there a channel goes by its node and its id. */
+static void add_name(jk_grid *grid, const jk_result *result, const jk_channel *channel)
+{
+    jk_grid_left(grid, "%s", has_nodes(result) && channel->host ? channel->host : "");
+    jk_grid_left(grid, "%s", has_nodes(result) ? channel->id : jk_channel_name(result, channel));
+}
+
 static bool write_sensors(const jk_result *result, FILE *stream)
 {
     const jk_figures *run = result->sheet.figures;
     jk_grid grid = {0};
+    jk_grid_left(&grid, "Node");
     jk_grid_left(&grid, "Sensor");
     jk_grid_right(&grid, "Energy");
     jk_grid_right(&grid, "Mean");
@@ -74,7 +89,7 @@ static bool write_sensors(const jk_result *result, FILE *stream)
     for (const jk_energy *energy = run->channels; energy < run->channels + run->channel_count;
          energy++) {
         jk_grid_end_row(&grid);
-        jk_grid_left(&grid, "%s", jk_channel_name(result, energy->channel));
+        add_name(&grid, result, energy->channel);
         jk_grid_right(&grid, "%s",
                       jk_is_resolved(energy) ? jk_joules(energy->energy_j).text
                                              : jk_say_range(energy).text);
@@ -88,6 +103,7 @@ static bool write_sensors(const jk_result *result, FILE *stream)
 static bool write_conditions(const jk_result *result, FILE *stream)
 {
     jk_grid grid = {0};
+    jk_grid_left(&grid, "Node");
     jk_grid_left(&grid, "Condition");
     jk_grid_right(&grid, "Mean");
     jk_grid_right(&grid, "Least");
@@ -96,7 +112,7 @@ static bool write_conditions(const jk_result *result, FILE *stream)
         const jk_condition *condition = &result->conditions.items[i];
         jk_quantity quantity = condition->channel->quantity;
         jk_grid_end_row(&grid);
-        jk_grid_left(&grid, "%s", jk_channel_name(result, condition->channel));
+        add_name(&grid, result, condition->channel);
         jk_grid_right(&grid, "%s", jk_show(condition->mean, quantity).text);
         jk_grid_right(&grid, "%s", jk_show(condition->min, quantity).text);
         jk_grid_right(&grid, "%s", jk_show(condition->max, quantity).text);
@@ -108,8 +124,11 @@ bool jk_result_text(const jk_result *result, bool verbose, FILE *stream)
 {
     const jk_trace *about = result->about;
     bool complete = write_headline(result, stream);
-    fputc('\n', stream);
-    complete &= write_sensors(result, stream);
+    if (verbose || !has_nodes(result)) {
+        fputc('\n', stream);
+        complete &= write_sensors(result, stream);
+    }
+    complete &= jk_job_text(result, verbose, stream);
     if (result->sheet.count > 1) {
         fputc('\n', stream);
         complete &= jk_regions_text(result, verbose, stream);
