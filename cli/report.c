@@ -96,23 +96,30 @@ static void name_files(const arguments *given, const char **names)
         names[i] = strcmp(given->paths[i], "-") == 0 ? "standard input" : given->paths[i] + shared;
 }
 
-static jk_status draw(arguments *given, jk_result **results, jk_error **error)
+static jk_status draw(const arguments *given, jk_result **results, const char **names,
+                      jk_error **error)
 {
+    bool one = false;
     jk_status status = jk_report_check(given->output, given->overwrite, error);
-    size_t runs = given->count;
-    for (size_t i = 0; status == JK_OK && i < runs; i++) {
-        jk_trace *trace = NULL;
-        status = read_input(given->paths[i], &given->input, &trace, error);
-        if (status == JK_OK)
-            status = jk_analyze(trace, &given->analysis.options, &results[i], error);
-        jk_trace_free(trace);
+    if (status == JK_OK && !given->side_by_side)
+        status = jk_files_are_one_run(given->paths, &given->input.options, &one, error);
+    size_t runs = one ? 1 : given->count;
+    for (size_t i = 0; status == JK_OK && i < runs; i++)
+        status = analyze_inputs(one ? given->paths : (const char *[]){given->paths[i], NULL},
+                                &given->input, &given->analysis, &results[i], error);
+    char together[256];
+    name_files(given, names);
+    if (runs < given->count) {
+        snprintf(together, sizeof together, "%.200s and %zu more", names[0], given->count - 1);
+        names[0] = together;
     }
-
+    jk_picture_options picture = given->picture;
+    picture.names = names;
     jk_draft *draft = NULL;
     if (status == JK_OK)
         status = jk_draft_open(given->output, given->overwrite, false, &draft, error);
     if (status == JK_OK)
-        status = jk_results_draw((const jk_result *const *)results, runs, &given->picture,
+        status = jk_results_draw((const jk_result *const *)results, runs, &picture,
                                  jk_draft_stream(draft), error);
     return jk_draft_close(draft, status, error);
 }
@@ -136,10 +143,8 @@ int command_report(int argc, char **argv)
         perror("joulekit");
         exit(EXIT_FAILED);
     }
-    name_files(&given, names);
-    given.picture.names = names;
     jk_error *error = NULL;
-    jk_status status = draw(&given, results, &error);
+    jk_status status = draw(&given, results, names, &error);
     for (size_t i = 0; i < given.count; i++)
         jk_result_free(results[i]);
     free(results);

@@ -10,6 +10,7 @@ import pytest
 from pages import HOSTILE, Page, quoted, report, write_regions, write_spiky_log
 from product import FIXTURES, JOULEKIT, analyze, call, joulekit, only, region, run, write_table
 from pytest import approx
+from recordings import Recording
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -152,7 +153,8 @@ def test_the_flame_graph_follows_paths_and_adds_up():
 
 def test_slight_regions_share_a_box_and_do_not_pass_for_their_parents_own():
     rows = [(f"slight {i}", i / 1000, i / 1000 + 0.0005) for i in range(1000)] + [("big", 5, 6)]
-    page = report(steady(), write_regions(rows))
+    log = write_table("log.csv", "time_s,power_w", [(t / 5000, 100) for t in range(50001)])
+    page = report(log, write_regions(rows))
     assert {box[3] for box in page.flame[1:]} == {
         "big: 100 J, 10.0 %",
         "1000 smaller ones: 50.0 J, 5.00 %",
@@ -205,7 +207,7 @@ def test_a_simulated_run_says_so_everywhere_and_shows_its_frames_and_repeats():
     flags = ("--sensor=sim:tx2", "--no-settle", "-r2", "-o", "run.jk")
     document = run(["marker", "frames", "21"], *flags)
     page = report("run.jk")
-    assert "simulated" in page.cards["Energy, simulated"][-1]
+    assert "simulated" in page.cards["Energy (simulated)"][-1]
     assert all("(simulated)" in name for name in only(page.timelines)["strands"])
     assert all("simulated" in row["Notes"] for row in page.table("Region", "Energy"))
     assert page.flame[0][1] == "whole run (simulated)"
@@ -241,6 +243,77 @@ def test_runs_stand_side_by_side():
     assert only(page.table("Region", "before.csv"))["after.csv"] == approx(160)
     assert len(page.timelines) == 2 and "like with like" in page.warnings[0]
     assert {"before.csv", "after.csv"} <= set(texts_of(svg(*arguments)))
+
+
+def test_logs_of_one_run_share_a_timeline_and_unrelated_ones_do_not():
+    cpu, gpu = steady(20, "cpu.csv", "time_s,cpu_w"), steady(80, "gpu.csv", "time_s,gpu_w")
+    page = report(cpu, gpu, "--total=cpu+gpu")
+    assert page.cards["Energy"][0] == "1.00 kJ" and page.texts("header/p") == ["cpu.csv and 1 more"]
+    assert list(only(page.timelines)["strands"]) == ["Total", "cpu", "gpu"]
+
+    days = [Recording(d, d + 2, "a").channel("gpu", flat(50)).save(f"{d}.jk") for d in (0, 86400)]
+    assert [row["Energy"] for row in report(*days).table("Run")] == approx([100, 100])
+
+
+def flat(watts):
+    return lambda times_s: 0 * times_s + watts
+
+
+def rank(number, ranks, host, watts, end_s=10):
+    """With a GPU of its own."""
+    recording = Recording(0, end_s, host, rank=number, ranks=ranks, job=7)
+    return recording.channel(f"gpu{number}", flat(watts), device=f"gpu{number}")
+
+
+def test_a_ranks_regions_draw_on_its_own_gpu():
+    files = (
+        rank(0, 2, "a", 100).region("solve", 0, 8).region("frame", 2, 2.02).save("0.jk"),
+        rank(1, 2, "a", 300).region("wait", 0, 4).save("1.jk"),
+    )
+    page = report(*files)
+    assert [row["Energy"] for row in page.table("Rank")] == approx([1000, 3000])
+    shares = {box[1]: box[2] for box in page.flame}
+    assert shares == approx({"whole run": 1, "solve": 0.2, "frame": 0.0005, "wait": 0.3})
+    assert page.table("Region", "gpu1")[1]["gpu1"].text == "not used"
+    assert {row["Sensor"] for row in page.table("Bin from")} == {"Total", "gpu0"}
+
+
+def test_a_job_shows_its_nodes_ranks_and_imbalance():
+    files = (
+        rank(0, 4, "a", 100).region("solve", 1, 3).save("0.jk"),
+        rank(1, 4, HOSTILE[0], 400, end_s=5).region("solve", 1, 3).save("1.jk"),
+        rank(2, 4, "a", 50).save("2.jk"),
+    )
+    page, document = report(*files), analyze(*files)
+    nodes, ranks = page.tables("Node", "Time")
+    assert {row["Node"]: row["Energy"] for row in nodes} == approx({"a": 1500, HOSTILE[0]: 2000})
+    assert [(row["Rank"], row["File"]) for row in ranks] == [(r, f"{r}.jk") for r in range(3)]
+    assert page.cards["Imbalance"][0] == "14.3 %" and "partial" in page.cards["Energy"][-1]
+    assert page.warnings == document["warnings"] != []
+    strands = only(page.timelines)["strands"]
+    assert [power_at(strands["Total"], t) for t in (2, 8)] == approx([550, 150])
+    assert power_at(strands["a"], 8) == approx(150)
+    assert {box[3] for box in page.flame[1:]} == {
+        "solve: 1.00 kJ, 28.6 %",
+        "a: 200 J, 5.70 %",
+        f"{HOSTILE[0]}: 800 J, 22.9 %",
+    }
+    assert "<img" not in page.source and "Total" in texts_of(svg(*files))
+
+
+def test_many_nodes_are_overlaid_with_the_extremes_named():
+    page = report(*(rank(r, 12, f"n{r}", 100 + r, end_s=1).save(f"{r}.jk") for r in range(12)))
+    chart = only(page.all("figure"))
+    assert [t for t in page.texts("figure//text") if t.startswith("n")] == ["n0", "n11"]
+    assert len(chart.findall(".//path[@fill='none']")) == 12
+
+
+def test_cost_and_carbon():
+    flags = ("--price=0.36EUR/kWh", "--carbon=360g/kWh", "--pue=1.5")
+    page = report(steady(100_000), write_regions([("work", 1, 3)]), *flags)
+    assert page.cards["Cost"][0] == "0.15 EUR" and page.cards["CO2e"][0] == "150 g"
+    row = only(page.table("Region"))
+    assert (row["Cost"], row["CO2e"]) == approx((0.03, 30))
 
 
 def test_the_svg_has_axes_lines_and_regions_and_no_script():

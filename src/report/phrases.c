@@ -11,6 +11,19 @@ void jk_add_note(jk_phrase *notes, const char *note)
     jk_text_append(notes->text, sizeof notes->text, "; ", note);
 }
 
+jk_phrase jk_say_cost(double cost, const char *currency)
+{
+    jk_phrase said;
+    jk_format(said.text, sizeof said.text, "%s%s%s", jk_show(cost, JK_QUANTITY_COUNT).text,
+              currency ? " " : "", currency ? currency : "");
+    return said;
+}
+
+jk_phrase jk_say_grams(double grams)
+{
+    return jk_say_cost(grams >= 1000 ? grams / 1000 : grams, grams >= 1000 ? "kg" : "g");
+}
+
 jk_phrase jk_say_range(const jk_energy *energy)
 {
     jk_phrase out = {""};

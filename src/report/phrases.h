@@ -37,6 +37,10 @@ static inline const jk_energy *jk_main_energy(const jk_figures *figures)
 
 void jk_add_note(jk_phrase *notes, const char *note);
 
+/* `currency` may be NULL. */
+jk_phrase jk_say_cost(double cost, const char *currency);
+jk_phrase jk_say_grams(double grams);
+
 /* The 95% interval; empty if there is none. */
 jk_phrase jk_say_range(const jk_energy *energy);
 

@@ -13,6 +13,21 @@ jk_phrase jk_say_named(const char *name, jk_origin origin)
     return named;
 }
 
+jk_phrase jk_say_channel(const jk_result *result, const jk_channel *channel)
+{
+    jk_phrase name = {""};
+    if (result->nodes.count > 1 && channel->host)
+        jk_text_append(name.text, sizeof name.text, "", channel->host);
+    jk_text_append(name.text, sizeof name.text, ": ", jk_channel_name(result, channel));
+    return jk_say_named(name.text, channel->origin);
+}
+
+jk_trail jk_trail_of(const jk_outline *outline, const char *name)
+{
+    return (jk_trail){JK_TRAIL_LINE, name, outline->time_s.count, outline->time_s.items,
+                      .y = outline->power_w.items};
+}
+
 static double figure_of(const jk_energy *energy)
 {
     return jk_is_resolved(energy) ? energy->energy_j : NAN;
@@ -29,7 +44,9 @@ void jk_listing_energy_range(jk_listing *listing, const jk_energy *energy, doubl
 {
     double energy_j = figure_of(energy);
     jk_phrase text = jk_say_range(energy);
-    if (energy->status == JK_ENERGY_MISSING)
+    if (jk_is_apart(energy))
+        jk_format(text.text, sizeof text.text, "not used");
+    else if (energy->status == JK_ENERGY_MISSING)
         jk_format(text.text, sizeof text.text, "no reading");
     else if (jk_is_resolved(energy))
         jk_format(text.text, sizeof text.text, "%s (%s%s)", jk_joules(energy_j).text,

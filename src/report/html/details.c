@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "report/html/chart.h"
 #include "report/html/sections.h"
 
 enum {
@@ -18,7 +17,7 @@ void jk_write_sensors(jk_page *page, const jk_result *result)
     for (size_t i = 0; i < run->channel_count; i++)
         most_j = fmax(most_j, run->channels[i].energy_j);
     jk_listing table = {0};
-    jk_listing_headings(&table, "Sensor|Host|Energy|95% interval|Mean|Peak|Response|Notes");
+    jk_listing_headings(&table, "Sensor|Node|Energy|95% interval|Mean|Peak|Response|Notes");
     bool hosts = false;
     for (size_t i = 1; i < run->channel_count; i++)
         hosts |= !jk_text_equal(run->channels[i].channel->host, run->channels->channel->host);
@@ -53,8 +52,7 @@ static void overlay_repeats(jk_page *page, const jk_scene *scene)
         page->failed |= !jk_outline_make(outline, strand->curve, time, RUN_POINTS);
         jk_outline_shift(outline, time.start_s);
         jk_format(names[count], sizeof names[count], "Run %zu", count + 1);
-        trails[count] = (jk_trail){JK_TRAIL_LINE, names[count], outline->time_s.count,
-                                   outline->time_s.items, .y = outline->power_w.items};
+        trails[count] = jk_trail_of(outline, names[count]);
     }
     jk_page_chart(page, &(jk_chart){strand->name, "Time since the run began (s)", "Power (W)",
                                     trails, count, .from_zero = true, .wide = true});

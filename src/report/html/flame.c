@@ -23,6 +23,7 @@ typedef struct box {
     size_t level;
     size_t slight; /* children too narrow for a box of their own */
     double slight_weight;
+    bool slight_unresolved;
 } box;
 
 typedef struct palette {
@@ -59,6 +60,7 @@ static void lay_out(const jk_flame_node *nodes, size_t count, box *boxes)
             parent->next += placed->width;
         } else if (weight > 0) {
             parent->slight++;
+            parent->slight_unresolved |= nodes[i].unresolved;
             parent->slight_weight += weight;
         }
     }
@@ -117,7 +119,8 @@ static void write_boxes(jk_page *page, const jk_flame_node *nodes, size_t count,
     for (size_t i = 0; i <= count; i++) {
         char name[48];
         box rest = rest_of(&boxes[i]);
-        jk_flame_node slight = {name, .weight = boxes[i].slight_weight};
+        jk_flame_node slight = {name, .weight = boxes[i].slight_weight,
+                                .unresolved = boxes[i].slight_unresolved};
         if (i < count && is_drawn(&boxes[i]))
             write_box(page, &nodes[i], &boxes[i], colour_of(&nodes[i], &colours), whole, quantity);
         if (is_drawn(&rest)) {

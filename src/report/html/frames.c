@@ -7,7 +7,6 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "energy/response.h"
-#include "report/html/chart.h"
 #include "report/html/sections.h"
 
 enum {
@@ -23,7 +22,7 @@ static const double sliver_s = 1e-9;
 
 typedef struct frames {
     const char *name;
-    JK_ARRAY(jk_interval) times;
+    JK_ARRAY(jk_interval) times; /* of those that draw on the channel in hand */
     double bin_s;
     double length_s; /* as far as they are drawn */
     size_t bins;
@@ -89,9 +88,8 @@ static size_t outline_frames(jk_page *page, const frames *all, const jk_curve *c
         jk_outline_shift(outline, time.start_s);
         for (size_t point = 0; point < outline->time_s.count; point++)
             outline->time_s.items[point] *= 1000;
-        trails[i] =
-            (jk_trail){JK_TRAIL_LINE,         i ? NULL : "single frames", outline->time_s.count,
-                       outline->time_s.items, outline->power_w.items,     .faint = true};
+        trails[i] = jk_trail_of(outline, i ? NULL : "single frames");
+        trails[i].faint = true;
     }
     return count;
 }
@@ -163,7 +161,21 @@ static void warn_if_slow(jk_page *page, const jk_scene *scene, double bin_s)
                         jk_channel_name(scene->result, slowest), jk_duration(blur_s).text);
 }
 
-static void write_charts(jk_page *page, const jk_scene *scene, const frames *all)
+/* `channel` is NULL for them all. */
+static void gather(jk_page *page, frames *all, const jk_result *result, const jk_channel *channel)
+{
+    bool *served = jk_members_served(result, channel);
+    page->failed |= !served;
+    all->times.count = 0;
+    for (size_t i = 0; served && i < result->occurrences.count; i++) {
+        const jk_occurrence *one = &result->occurrences.items[i];
+        if (result->sheet.figures[one->figures].summary.name == all->name && served[one->member])
+            page->failed |= !JK_PUSH(all->times, one->time);
+    }
+    free(served);
+}
+
+static void write_charts(jk_page *page, const jk_scene *scene, frames *all)
 {
     const jk_strand *chosen[MOST_CHARTS];
     size_t count = 0;
@@ -173,6 +185,9 @@ static void write_charts(jk_page *page, const jk_scene *scene, const frames *all
     jk_listing table = {0};
     jk_listing_headings(&table, "Sensor|Bin from|Frames|Mean|Standard deviation");
     for (size_t i = 0; i < count; i++) {
+        gather(page, all, scene->result, chosen[i]->channel);
+        if (!all->times.count)
+            continue;
         bin *bins = calloc(all->bins, sizeof *bins);
         page->failed |= !bins;
         if (!bins)
@@ -210,13 +225,8 @@ static jk_moments choose_length(jk_page *page, frames *all)
 
 static void write_overlay(jk_page *page, const jk_scene *scene, const char *name, double bin_s)
 {
-    const jk_result *result = scene->result;
     frames all = {name, .bin_s = bin_s};
-    for (size_t i = 0; i < result->occurrences.count; i++) {
-        const jk_occurrence *one = &result->occurrences.items[i];
-        if (result->sheet.figures[one->figures].summary.name == name)
-            page->failed |= !JK_PUSH(all.times, one->time);
-    }
+    gather(page, &all, scene->result, NULL);
     jk_moments lengths = choose_length(page, &all);
     if (all.bins) {
         jk_page_heading(page, "Frames: %s", name);

@@ -16,6 +16,7 @@ static void write_result(jk_page *page, jk_scene *scene, const jk_picture_option
 {
     jk_write_totals(page, scene->result);
     jk_write_timeline(page, scene);
+    jk_write_job(page, scene);
     jk_write_sensors(page, scene->result);
     jk_write_repeats(page, scene);
     jk_write_regions(page, scene->result);
@@ -34,6 +35,8 @@ static jk_phrase subtitle_of(const jk_scene *scene, bool named)
     for (size_t i = 0; i < JK_LENGTH(keys); i++) {
         char value[200];
         const char *known = jk_trace_metadata(scene->result->about, keys[i]);
+        if (scene->result->nodes.count > 1 && jk_text_equal(keys[i], "host"))
+            known = NULL;
         if (known)
             jk_text_append(line.text, sizeof line.text, " · ",
                            jk_text_valid(value, sizeof value, known));

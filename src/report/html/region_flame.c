@@ -71,6 +71,21 @@ static const jk_energy *energy_of(const jk_figures *figures, size_t channel)
     return channel == JK_NO_INDEX ? &figures->total : &figures->channels[channel];
 }
 
+/* Lays the sheet out anew, with no time for the occurrences that do not draw on the channel. */
+static bool narrow(tree *grown, const jk_result *result, const jk_channel *channel)
+{
+    bool *served = jk_members_served(result, channel);
+    if (!served)
+        return false;
+    for (size_t i = 0; i < result->occurrences.count; i++) {
+        const jk_occurrence *one = &result->occurrences.items[i];
+        grown->occurrences.items[i].time = served[one->member] ? one->time : (jk_interval){0, 0};
+    }
+    free(served);
+    grown->sheet.edges.count = grown->sheet.leaves.count = 0;
+    return jk_find_leaves(&grown->sheet, &grown->occurrences);
+}
+
 static bool weigh(tree *weighed, const jk_scene *scene, size_t channel)
 {
     const jk_figures *run = scene->result->sheet.figures;
@@ -88,6 +103,8 @@ static bool weigh(tree *weighed, const jk_scene *scene, size_t channel)
     for (size_t c = 0; c < run->channel_count; c++) {
         if (channel == JK_NO_INDEX ? !run->channels[c].in_total : c != channel)
             continue;
+        if (scene->result->ranks.count && !narrow(weighed, scene->result, run->channels[c].channel))
+            return false;
         if (!jk_attribute(&weighed->sheet, 0, jk_best_curve(&scene->result->curves[c])))
             return false;
         for (size_t i = 1; i < weighed->paths.count; i++)
@@ -110,9 +127,51 @@ static void write_graph(jk_page *page, tree *grown, const jk_scene *scene, size_
     jk_page_flame(page, grown->nodes, grown->paths.count, JK_QUANTITY_ENERGY);
 }
 
+static jk_flame_node share_of(const jk_figures *region, const char *name, size_t parent,
+                              unsigned colour)
+{
+    return (jk_flame_node){name, .parent = parent, .weight = region->total.attributed_j,
+                           .colour = 1 + colour, .unresolved = !jk_is_resolved(&region->total)};
+}
+
+/* Of several nodes no nesting is kept, so each region has its own share, and under it the nodes'.
+ */
+static void write_job_graph(jk_page *page, const jk_scene *scene)
+{
+    const jk_result *job = scene->result;
+    const jk_figures *run = job->sheet.figures;
+    JK_ARRAY(jk_flame_node) boxes = {0};
+    jk_phrase root = jk_say_named("whole job", run->total.origin);
+    page->failed |= !JK_PUSH(boxes, share_of(run, root.text, JK_NO_INDEX, JK_GREY));
+    if (!boxes.count)
+        return;
+    boxes.items->weight = run->total.energy_j;
+    for (size_t i = 1; i < job->sheet.count && !page->failed; i++) {
+        const char *name = run[i].summary.name;
+        unsigned colour = jk_lanes_colour(&scene->lanes, name);
+        size_t parent = boxes.count;
+        page->failed |= !JK_PUSH(boxes, share_of(&run[i], name, 0, colour));
+        bool split =
+            isnan(run[i].summary.start_s) && run[i].total.attributed_j > 1e-3 * run->total.energy_j;
+        for (size_t n = 0; split && n < job->nodes.count; n++) {
+            const jk_member *node = &job->nodes.items[n].member;
+            const jk_figures *own = jk_figures_of(jk_summary_find_region(node->summary, name));
+            if (own && node->host)
+                page->failed |= !JK_PUSH(boxes, share_of(own, node->host, parent, JK_GREY));
+        }
+    }
+    jk_page_heading(page, "Where the energy went");
+    jk_page_flame(page, boxes.items, boxes.count, JK_QUANTITY_ENERGY);
+    jk_page_note(page, "Width is a region's own share of the energy, which leaves inner regions "
+                       "out. Under it are the nodes that drew it. Click a box to zoom in.");
+    free(boxes.items);
+}
+
 void jk_write_region_flame(jk_page *page, const jk_scene *scene)
 {
     const jk_figures *run = scene->result->sheet.figures;
+    if (scene->result->nodes.count > 1 && run->has_total && run->region_count)
+        write_job_graph(page, scene);
     if (!scene->result->occurrences.count || !(jk_main_energy(run)->energy_j > 0))
         return;
     tree grown = {0};

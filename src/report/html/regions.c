@@ -61,6 +61,16 @@ static void add_work(jk_listing *table, const jk_figures *region)
     jk_listing_number(table, first_j, "%s", all.text);
 }
 
+static void add_footprint(jk_listing *table, const jk_figures *region)
+{
+    const jk_footprint *own = jk_is_resolved(&region->total) ? region->footprint : NULL;
+    double cost = own ? own->cost : NAN;
+    double co2e_g = own ? own->co2e_g : NAN;
+    jk_listing_number(table, cost, "%s",
+                      !own || isnan(cost) ? "" : jk_say_cost(cost, own->currency).text);
+    jk_listing_number(table, co2e_g, "%s", isnan(co2e_g) ? "" : jk_say_grams(co2e_g).text);
+}
+
 static void write_by_total(jk_page *page, const jk_sheet *sheet, const jk_figures **regions)
 {
     const jk_energy *whole = &sheet->figures->total;
@@ -73,7 +83,7 @@ static void write_by_total(jk_page *page, const jk_sheet *sheet, const jk_figure
     }
     jk_listing table = {0};
     jk_listing_headings(&table, "Region|Start|Count|Time|Energy|95% interval|Of the run|Mean|Peak|"
-                                "Own share|Above idle|Per unit|Notes");
+                                "Own share|Above idle|Per unit|Cost|CO2e|Notes");
     for (size_t i = 0; i + 1 < sheet->count && i < MOST_ROWS; i++) {
         const jk_energy *total = &regions[i]->total;
         jk_phrase notes = jk_say_caveats(total);
@@ -87,6 +97,7 @@ static void write_by_total(jk_page *page, const jk_sheet *sheet, const jk_figure
         jk_listing_figure(&table, total, overlaps ? total->attributed_j : NAN, JK_QUANTITY_ENERGY);
         jk_listing_figure(&table, total, total->above_idle_j, JK_QUANTITY_ENERGY);
         add_work(&table, regions[i]);
+        add_footprint(&table, regions[i]);
         jk_listing_text(&table, "%s", notes.text);
         jk_listing_end_row(&table);
     }
@@ -109,8 +120,7 @@ static void write_by_sensor(jk_page *page, const jk_result *result, const jk_fig
     double most_j = 0;
     for (size_t c = 0; c < columns; c++) {
         const jk_channel *channel = run->channels[c].channel;
-        jk_listing_text(&table, "%s",
-                        jk_say_named(jk_channel_name(result, channel), channel->origin).text);
+        jk_listing_text(&table, "%s", jk_say_channel(result, channel).text);
         most_j = fmax(most_j, regions[0]->channels[c].energy_j);
     }
     jk_listing_end_row(&table);

@@ -10,7 +10,8 @@ enum {
     MOST_SUBJECTS = 48,
     MOST_SHOWN = 8,
     ALL_SHOWN = 4, /* so few channels are shown whether they are in the total or not */
-    LEAST_POINTS = 8000
+    LEAST_POINTS = 8000,
+    JOB_STEPS = 512
 };
 
 static void add_strand(jk_scene *scene, jk_strand strand, jk_origin origin, const char *form)
@@ -40,6 +41,15 @@ static void add_channel(jk_scene *scene, size_t index, unsigned place, bool show
         scene->main = scene->strands.count - 1;
 }
 
+static void add_total_strand(jk_scene *scene)
+{
+    if (!scene->total.count)
+        return;
+    scene->main = scene->strands.count;
+    add_strand(scene, (jk_strand){"Total", .curve = &scene->total, .colour = JK_INK, .shown = true},
+               scene->result->sheet.figures->total.origin, "");
+}
+
 /* Where the total has several parts. */
 static void add_total(jk_scene *scene)
 {
@@ -50,12 +60,7 @@ static void add_total(jk_scene *scene)
             scene->texts.failed |= !JK_PUSH(parts, jk_best_curve(&scene->result->curves[i]));
     if (parts.count > 1)
         scene->texts.failed |= !jk_curve_sum(parts.items, parts.count, &scene->total);
-    if (scene->total.count) {
-        scene->main = scene->strands.count;
-        add_strand(scene,
-                   (jk_strand){"Total", .curve = &scene->total, .colour = JK_INK, .shown = true},
-                   run->total.origin, "");
-    }
+    add_total_strand(scene);
     free(parts.items);
 }
 
@@ -88,6 +93,48 @@ static void add_channels(jk_scene *scene)
                 scene->left_out++;
             place++;
         }
+    }
+}
+
+/* Each node counts for as long as it ran, so the sum is not cut to the time that all share. */
+static bool add_up_nodes(const jk_result *result, jk_curve *sum)
+{
+    const jk_figures *run = result->sheet.figures;
+    if (!run->has_total || !run->interval_count)
+        return true;
+    double start_s = run->intervals->start_s;
+    double step_s = (run->intervals[run->interval_count - 1].end_s - start_s) / JOB_STEPS;
+    *sum = (jk_curve){.stepped = true, .step_s = step_s};
+    if (!jk_curve_reserve(sum, JOB_STEPS + 1))
+        return false;
+    for (int i = 0; i <= JOB_STEPS; i++) {
+        jk_interval step = {start_s + (i - 1) * step_s, start_s + i * step_s};
+        jk_tally all = {0};
+        for (size_t n = 0; n < result->nodes.count; n++) {
+            jk_tally own = jk_curve_tally(&result->nodes.items[n].outline, &step, 1);
+            all.energy_j += own.energy_j;
+            all.seen_s += own.seen_s;
+            all.gap_s += own.gap_s;
+        }
+        jk_curve_add_energy(sum, step.end_s, all.energy_j, all.gap_s > 1e-9 || all.seen_s < 1e-9);
+    }
+    jk_curve_finish(sum);
+    return true;
+}
+
+/* A result of several nodes has only an outline of each one's total. */
+static void add_nodes(jk_scene *scene)
+{
+    const jk_result *result = scene->result;
+    scene->texts.failed |= !add_up_nodes(result, &scene->total);
+    add_total_strand(scene);
+    for (size_t i = 0; i < result->nodes.count; i++) {
+        const jk_node *node = &result->nodes.items[i];
+        jk_strand strand = {node->member.host ? node->member.host : "unnamed node",
+                            .curve = &node->outline, .colour = (unsigned)(i % JK_COLOURS),
+                            .shown = true};
+        if (result->nodes.count <= JK_COLOURS && node->outline.count)
+            add_strand(scene, strand, jk_figures_of(node->member.summary)->total.origin, "");
     }
 }
 
@@ -128,8 +175,12 @@ static bool outline_strands(jk_scene *scene, size_t budget)
 bool jk_scene_make(jk_scene *scene, const jk_result *result, const char *name, size_t budget)
 {
     *scene = (jk_scene){.result = result, .name = name, .main = JK_NO_INDEX};
-    add_total(scene);
-    add_channels(scene);
+    if (result->nodes.count > 1) {
+        add_nodes(scene);
+    } else {
+        add_total(scene);
+        add_channels(scene);
+    }
     scene->view = view_of(scene);
     return !scene->texts.failed && outline_strands(scene, budget) &&
            jk_lanes_make(&scene->lanes, result);

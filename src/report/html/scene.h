@@ -21,7 +21,7 @@ typedef struct jk_scene {
     jk_interval view;
     JK_ARRAY(jk_strand) strands;
     size_t main;     /* the strand of the total, or else of the first channel; or JK_NO_INDEX */
-    size_t left_out; /* channels or nodes beyond those that a picture can hold */
+    size_t left_out; /* channels beyond those that a picture can hold */
     jk_lanes lanes;
     jk_curve total; /* if it has several parts */
     jk_names texts;

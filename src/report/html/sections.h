@@ -4,14 +4,20 @@
 
 #include <joulekit/picture.h>
 
+#include "report/html/chart.h"
 #include "report/html/listing.h"
 #include "report/html/scene.h"
 #include "report/phrases.h"
 
-/* columns.c: cells that many tables have. */
+/* columns.c: names, cells and lines that many parts have. */
 
 /* A name, with its origin unless that is measured. */
 jk_phrase jk_say_named(const char *name, jk_origin origin);
+
+/* The same for a channel, with its node where there are several. */
+jk_phrase jk_say_channel(const jk_result *result, const jk_channel *channel);
+
+jk_trail jk_trail_of(const jk_outline *outline, const char *name);
 
 /* Two cells: the energy, over a bar that `most_j` would fill, and its interval. */
 void jk_listing_energy(jk_listing *listing, const jk_energy *energy, double most_j);
@@ -38,6 +44,13 @@ void jk_write_timeline_scripts(jk_page *page);
 /* timeline_svg.c: one panel for each scene. It joins their regions to suit its width. */
 void jk_write_timeline_svg(jk_page *page, jk_scene *scenes, size_t count, double width,
                            const char *title);
+
+/* job.c */
+void jk_write_job(jk_page *page, const jk_scene *scene);
+
+/* By an occurrence's `member`, whether it draws on the channel, or with NULL on any: a rank's
+ * regions draw only on what it recorded. NULL without memory; the caller frees it. */
+bool *jk_members_served(const jk_result *result, const jk_channel *channel);
 
 /* details.c */
 void jk_write_sensors(jk_page *page, const jk_result *result);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "report/html/chart.h"
 #include "report/html/sections.h"
 
 enum {
@@ -83,8 +82,7 @@ static void write_power(jk_page *page, const jk_scene *scenes, size_t count)
         jk_outline_shift(outline, time.start_s);
         jk_format(names[drawn].text, sizeof names[drawn].text, "%s: %s%s", scenes[i].name,
                   strand->name, run->interval_count > 1 ? ", first run" : "");
-        trails[drawn] = (jk_trail){JK_TRAIL_LINE, names[drawn].text, outline->time_s.count,
-                                   outline->time_s.items, .y = outline->power_w.items};
+        trails[drawn] = jk_trail_of(outline, names[drawn].text);
         drawn++;
     }
     jk_page_chart(page, &(jk_chart){NULL, "Time since each run began (s)", "Power (W)", trails,

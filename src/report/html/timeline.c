@@ -100,8 +100,12 @@ static void write_notes(jk_page *page, const jk_scene *scene)
                      "Thinned from %zu samples, with peaks and dips kept: no sample lies more than "
                      "%s from its line. A report with --from and --to shows more detail.",
                      samples, jk_watts(error_w).text);
+    if (scene->result->nodes.count > 1)
+        jk_page_note(page, "A job on several nodes is drawn as means over long steps. A report of "
+                           "one node's files has its spikes and its regions.");
     if (scene->left_out)
-        jk_page_note(page, "%zu more lines are not drawn.", scene->left_out);
+        jk_page_note(page, "%zu more sensors are not drawn; --channel picks others.",
+                     scene->left_out);
     if (scene->lanes.left_out)
         jk_page_note(page, "%zu regions are not drawn, because more than %d lanes would be needed.",
                      scene->lanes.left_out, JK_MOST_LANES);
