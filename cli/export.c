@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct arguments {
-    text_list paths;
+    const char *const *paths;
     const char *output;
     input_choice input;
     analysis_choice analysis;
@@ -31,12 +31,12 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static bool lists_file(const text_list *paths, const char *path)
+static bool lists_file(const char *const *paths, const char *path)
 {
     struct stat file;
     struct stat other;
-    for (size_t i = 0; i < paths->count; i++)
-        if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && stat(paths->items[i], &other) == 0 &&
+    for (; *paths; paths++)
+        if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && stat(*paths, &other) == 0 &&
             file.st_dev == other.st_dev && file.st_ino == other.st_ino)
             return true;
     return false;
@@ -44,14 +44,12 @@ static bool lists_file(const text_list *paths, const char *path)
 
 static void check(struct argp_state *state, const arguments *given)
 {
-    if (given->paths.count == 0)
+    if (!given->paths)
         argp_error(state, "name a recording or a log, or - for standard input");
-    else if (given->paths.count > 1)
-        argp_error(state, "give one file at a time");
     else if (!given->output)
         argp_error(state, "name the file to write, as in -o run.parquet");
-    else if (!given->options.overwrite && (lists_file(&given->paths, given->output) ||
-                                           lists_file(&given->input.regions, given->output)))
+    else if (!given->options.overwrite && (lists_file(given->paths, given->output) ||
+                                           lists_file(given->input.regions.items, given->output)))
         argp_error(state, "the output is one of the files that are read; choose another name, or "
                           "give --force");
 }
@@ -87,8 +85,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case AS_ROOT:
         given->options.as_root = true;
         return 0;
-    case ARGP_KEY_ARG:
-        add_text(state, &given->paths, text);
+    case ARGP_KEY_ARGS:
+        given->paths = (const char *const *)state->argv + state->next;
         return 0;
     case ARGP_KEY_END:
         check(state, given);
@@ -122,7 +120,7 @@ int command_export(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on the file's size gets a message */
     jk_trace *trace = NULL;
     jk_error *error = NULL;
-    jk_status status = read_input(given.paths.items[0], &given.input, &trace, &error);
+    jk_status status = read_inputs(given.paths, &given.input, &trace, &error);
     if (status == JK_OK)
         status = jk_export(trace, given.output, &given.options, &error);
     jk_trace_free(trace);

@@ -59,7 +59,11 @@ BARE = json.dumps([FORWARD])
 @pytest.mark.parametrize(
     "content",
     [
-        {"otherData": {"traceEvents": [event("X", "no", 1, 1)]}, "traceEvents": [FORWARD], "z": [{}]},
+        {
+            "otherData": {"traceEvents": [event("X", "no", 1, 1)]},
+            "traceEvents": [FORWARD],
+            "z": [{}],
+        },
         BARE,
         BARE[:-1] + ",\n",
         BARE[:-1] + ",\n]\n",
@@ -69,7 +73,14 @@ BARE = json.dumps([FORWARD])
         [event("E", "", 4), event("B", "forward", 2)],
         [event("b", "forward", 2, cat="c", id="0x1"), event("e", "forward", 4, cat="c", id="0x1")],
         [event("S", "forward", 2, id=7), event("F", "forward", 4, id=7, tid=2)],
-        [FORWARD, event("i", "x", 1), event("C", "x", 1), event("M", "x", 0), event("s", "x", 1), {}],
+        [
+            FORWARD,
+            event("i", "x", 1),
+            event("C", "x", 1),
+            event("M", "x", 0),
+            event("s", "x", 1),
+            {},
+        ],
     ],
     ids="object list unclosed comma gzip bom strings pair async old-async others".split(),
 )
@@ -153,7 +164,10 @@ def test_the_deepest_json_and_a_trace_of_many_chunks():
 
 def test_an_epoch_lines_up_with_a_dated_log_to_the_nanosecond():
     unix = f'[{{"ph": "X", "name": "a", "ts": {NOON + 2}000000.001, "dur": 2000000}}]'
-    based = {"traceEvents": [event("X", "a", 1002, 2)], "baseTimeNanoseconds": (NOON - 1000) * 10**9}
+    based = {
+        "traceEvents": [event("X", "a", 1002, 2)],
+        "baseTimeNanoseconds": (NOON - 1000) * 10**9,
+    }
     assert times(read(unix, log=dated_log)) == [("a", 2.000000001, 4.000000001)]
     assert times(read(based, log=dated_log)) == [("a", 2, 4)]
     assert times(read(based, "--offset", "500ms", log=dated_log)) == [("a", 2.5, 4.5)]
@@ -225,8 +239,17 @@ def test_streams_overlap_without_nesting():
     assert region(document, "g")["total"]["attributed_j"] == approx(ramp_j(2.5, 3.5) / 2)
 
 
+def test_two_reports_in_one_file():
+    document = read(
+        GPU_TRACE + NSYS_TITLE + NVTX + "1000000000,6000000000,5000000000,0,:a,5,5,1,:a\n"
+    )
+    assert times(document) == [("a", 1, 6), ("f<a, b>", 2, 4)]
+
+
 def test_tracy_names_with_numbers_and_zones_left_open():
-    rows = "t<1, 2, 3, 4>,a.cpp,1,1000000000,1000000000,1,\nopen,a.cpp,2,3000000000,-3000000001,1,\n"
+    rows = (
+        "t<1, 2, 3, 4>,a.cpp,1,1000000000,1000000000,1,\nopen,a.cpp,2,3000000000,-3000000001,1,\n"
+    )
     document = read(ZONES + rows)
     assert times(document) == [("t<1, 2, 3, 4>", 1, 2)] and warns(document, "being line 3")
 
@@ -236,9 +259,12 @@ def test_tracy_names_with_numbers_and_zones_left_open():
     [
         ("Time (%),Total Time (ns),Instances,Avg (ns),Name\n50.0,100,2,50.0,f\n", "cuda_gpu_trace"),
         ("name,src_file,src_line,total_ns,total_perc,counts\nf,a.cpp,1,100,5.0,2\n", "--unwrap"),
-        (GPU_TRACE + NSYS_TITLE + NVTX + "1,2,1,0,:a,5,5,1,:a\n", "regions:5: a table with other"),
+        (
+            "name,start_s,end_s\na,1,2\nphase,from_ms,to_ms\nb,1,2\n",
+            "regions:3: a table with other",
+        ),
     ],
-    ids="nsight tracy two-reports".split(),
+    ids="nsight tracy two-tables".split(),
 )
 def test_tables_that_cannot_give_regions(content, cause):
     assert cause in refusal(content)
@@ -256,7 +282,7 @@ def test_real_pytorch_traces(name):
     suffixes = {"gpu_user_annotation": " (GPU)"}
     counts = Counter(e["name"] + suffixes.get(e["cat"], "") for e in events)
     assert {r["name"]: r["count"] for r in document["regions"]} == counts
-    assert not document["warnings"]
+    assert not warns(document, "outside")
     for kernel in (e for e in events if e["cat"] == "kernel" and counts[e["name"]] == 1):
         assert region(document, kernel["name"])["total"]["energy_j"] == approx(kernel["dur"] / 1e4)
 

@@ -6,6 +6,8 @@ static int in_drawing_order(const void *a, const void *b)
 {
     const jk_slice *first = a;
     const jk_slice *second = b;
+    if (first->region->member != second->region->member)
+        return JK_COMPARE(first->region->member, second->region->member);
     if (first->region->process != second->region->process)
         return JK_COMPARE(first->region->process, second->region->process);
     if (first->region->thread != second->region->thread)
@@ -17,8 +19,11 @@ static int in_drawing_order(const void *a, const void *b)
     return JK_COMPARE(first->region, second->region);
 }
 
-static int64_t end_of_run(const jk_trace *trace, int64_t time_ns)
+static int64_t end_of_run(const jk_trace *trace, const jk_trace_region *region)
 {
+    int64_t time_ns = region->start_ns;
+    if (region->member && trace->members.items[region->member - 1].span.end_ns >= time_ns)
+        return trace->members.items[region->member - 1].span.end_ns;
     for (size_t i = 0; i < trace->spans.count; i++)
         if (trace->spans.items[i].end_ns >= time_ns)
             return trace->spans.items[i].end_ns;
@@ -60,12 +65,12 @@ bool jk_slices_make(jk_slices *slices, const jk_selection *selection)
     const jk_trace *trace = selection->trace;
     for (size_t i = 0; i < trace->regions.count; i++) {
         const jk_trace_region *region = &trace->regions.items[i];
-        int64_t end_ns = region->unfinished ? end_of_run(trace, region->start_ns) : region->end_ns;
+        int64_t end_ns = region->unfinished ? end_of_run(trace, region) : region->end_ns;
         jk_slice slice = {.region = region,
-                          .start_ns = region->start_ns > selection->from_ns ? region->start_ns
-                                                                            : selection->from_ns,
-                          .end_ns = end_ns < selection->to_ns ? end_ns : selection->to_ns};
-        if (slice.start_ns <= slice.end_ns && !JK_PUSH(*slices, slice))
+                          .start_ns = jk_selected_time(selection, region->start_ns),
+                          .end_ns = jk_selected_time(selection, end_ns)};
+        if (region->start_ns <= selection->to_ns && end_ns >= selection->from_ns &&
+            !JK_PUSH(*slices, slice))
             return false;
     }
     jk_sort(slices->items, slices->count, sizeof *slices->items, in_drawing_order);

@@ -14,11 +14,16 @@ typedef struct jk_slice {
 
 typedef JK_ARRAY(jk_slice) jk_slices;
 
-/* The regions within the selection's time: by process, thread and start, and the outer first.
+/* The regions within the selection's time: by rank, process, thread and start, and the outer first.
  * False without memory. */
 bool jk_slices_make(jk_slices *slices, const jk_selection *selection);
 
+static inline bool jk_same_process(const jk_slice *a, const jk_slice *b)
+{
+    return a->region->member == b->region->member && a->region->process == b->region->process;
+}
+
 static inline bool jk_same_thread(const jk_slice *a, const jk_slice *b)
 {
-    return a->region->process == b->region->process && a->region->thread == b->region->thread;
+    return jk_same_process(a, b) && a->region->thread == b->region->thread;
 }

@@ -20,9 +20,12 @@ static int by_time(const void *a, const void *b)
 
 static bool add_edge(jk_walk *walk, int64_t time_ns)
 {
-    const jk_selection *selection = walk->selection;
-    time_ns = time_ns > selection->from_ns ? time_ns : selection->from_ns;
-    return JK_PUSH(walk->edges_ns, time_ns < selection->to_ns ? time_ns : selection->to_ns);
+    return JK_PUSH(walk->edges_ns, jk_selected_time(walk->selection, time_ns));
+}
+
+static bool add_span(jk_walk *walk, const jk_span *span)
+{
+    return add_edge(walk, span->start_ns) && add_edge(walk, span->end_ns);
 }
 
 static bool add_edges_of(jk_walk *walk, const jk_curve *curve)
@@ -47,10 +50,10 @@ static bool find_edges(jk_walk *walk)
         allocated &=
             !curves || (add_edges_of(walk, &curves->raw) && add_edges_of(walk, &curves->corrected));
     }
-    for (size_t i = 0; i < selection->about->spans.count; i++) {
-        const jk_span *span = &selection->about->spans.items[i];
-        allocated &= add_edge(walk, span->start_ns) && add_edge(walk, span->end_ns);
-    }
+    for (size_t i = 0; i < selection->about->spans.count; i++)
+        allocated &= add_span(walk, &selection->about->spans.items[i]);
+    for (size_t i = 0; i < selection->about->members.count; i++)
+        allocated &= add_span(walk, &selection->about->members.items[i].span);
     int64_t *edges = walk->edges_ns.items;
     jk_sort(edges, walk->edges_ns.count, sizeof *edges, by_time);
     size_t kept = 0;
@@ -139,7 +142,7 @@ void jk_resample_next(jk_walk *walk)
             continue;
         walk->values[i] = jk_walk_mean(walk, jk_column_curve(selection, &columns[i]));
         seen |= !isnan(walk->values[i]);
-        if (columns[i].stored && selection->channels.items[columns[i].channel].in_total)
+        if (columns[i].stored && selection->channels.items[columns[i].channel].energy->in_total)
             total_w += walk->values[i];
     }
     for (size_t i = 0; i < selection->columns.count; i++) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "energy/response.h"
 #include "trace/axis.h"
 #include "trace/words.h"
 
@@ -45,15 +46,28 @@ static bool is_input(const jk_trace *trace, const jk_track *track)
     return false;
 }
 
-/* Resampled power has been corrected already, and must not be again. */
-static jk_track resampled(jk_selection *selection, jk_channel channel)
+/* How far the power may lie from where its curve has it, however finely that is resampled. */
+static double blur_s(const jk_energy *energy, const jk_curves *curves)
 {
-    if (jk_channel_is_energy(&channel)) {
+    const jk_channel *channel = energy->channel;
+    jk_response response = {0};
+    if (channel->response && jk_response_parse(channel->response, &response, NULL) != JK_OK)
+        return 0;
+    double lag_s = energy->method == JK_METHOD_RAW ? fabs(jk_response_trailing_s(response)) : 0;
+    return lag_s + fmax(curves->raw.step_s, response.update_s) / 2 +
+           hypot(channel->response_stdev_s, channel->delay_stdev_s);
+}
+
+/* Resampled power has been corrected already, and must not be again. */
+static jk_track resampled(jk_selection *selection, jk_channel channel, const jk_chosen *chosen)
+{
+    if (chosen->energy) {
         channel.quantity = JK_QUANTITY_POWER;
         channel.kind = JK_KIND_MEAN;
         channel.response = "none";
         channel.step = channel.wrap = channel.gain = channel.offset_w = 0;
-        channel.response_stdev_s = channel.delay_stdev_s = 0;
+        channel.delay_stdev_s = 0;
+        channel.response_stdev_s = blur_s(chosen->energy, chosen->curves);
     }
     /* Each has gaps of its own, and so a series of its own. */
     size_t series = jk_trace_add_series(selection->about);
@@ -73,7 +87,7 @@ static void choose_channel(jk_selection *selection, const jk_track *track,
         if (!jk_text_equal(energy->channel->id, track->channel.id))
             continue;
         chosen.curves = &result->curves[i];
-        chosen.in_total = energy->in_total;
+        chosen.energy = energy;
         if (options->profile || (options->responses && *options->responses))
             copy.channel = *energy->channel;
     }
@@ -83,11 +97,15 @@ static void choose_channel(jk_selection *selection, const jk_track *track,
             return;
         bool fixes_total = options->total || selection->period_ns;
         if (!chosen.curves || (fixes_total && result->sheet.figures->has_total))
-            copy.channel.counting = chosen.in_total ? JK_COUNTING_PART : JK_COUNTING_NEVER;
+            copy.channel.counting =
+                chosen.energy && chosen.energy->in_total ? JK_COUNTING_PART : JK_COUNTING_NEVER;
     }
     if (selection->period_ns)
-        copy = resampled(selection, copy.channel);
-    jk_trace_add_track(selection->about, &copy);
+        copy = resampled(selection, copy.channel, &chosen);
+    size_t index = jk_trace_add_track(selection->about, &copy);
+    for (size_t i = 0; index != JK_NO_INDEX && i < track->members.count; i++)
+        JK_TRACE_PUSH(selection->about, selection->about->tracks.items[index].members,
+                      track->members.items[i]);
     JK_TRACE_PUSH(selection->about, selection->channels, chosen);
 }
 
@@ -139,90 +157,6 @@ static void add_total(jk_selection *selection)
                   (jk_sample_column){name, JK_NO_INDEX, JK_HOLDS_TOTAL, JK_KIND_MEAN, false});
 }
 
-static void copy_notes(jk_trace *about, const jk_trace *trace)
-{
-    for (size_t i = 0; i < trace->metadata.count; i++)
-        jk_trace_set_metadata(about, trace->metadata.items[i].key, trace->metadata.items[i].value);
-    for (size_t i = 0; i < trace->unavailable.count; i++)
-        jk_trace_add_unavailable(about, trace->unavailable.items[i]);
-    jk_trace_copy_warnings(about, trace);
-    about->calendar = trace->calendar;
-    about->zero_ns = trace->zero_ns;
-    about->lost_marks = trace->lost_marks;
-    about->cut_off = trace->cut_off;
-}
-
-static void copy_series(jk_trace *about, const jk_trace *trace)
-{
-    for (size_t i = 0; i < trace->series.count; i++) {
-        const jk_series *series = &trace->series.items[i];
-        JK_TRACE_PUSH(about, about->series,
-                      (jk_series){.polled = series->polled,
-                                  .period_ns = series->period_ns,
-                                  .late_ticks = series->late_ticks});
-    }
-    for (size_t i = 0; i < trace->gaps.count; i++) {
-        jk_gap gap = trace->gaps.items[i];
-        gap.cause = jk_names_keep(&about->names, gap.cause);
-        JK_TRACE_PUSH(about, about->gaps, gap);
-    }
-}
-
-/* What was counted over a whole run says nothing about a part of it. */
-static void copy_spans(jk_selection *selection)
-{
-    const jk_trace *trace = selection->trace;
-    jk_trace *about = selection->about;
-    for (size_t i = 0; i < trace->spans.count; i++) {
-        jk_span span = trace->spans.items[i];
-        if (span.start_ns < selection->from_ns || span.end_ns > selection->to_ns)
-            span.command_cpu_s = span.machine_cpu_s = NAN;
-        span.start_ns = span.start_ns > selection->from_ns ? span.start_ns : selection->from_ns;
-        span.end_ns = span.end_ns < selection->to_ns ? span.end_ns : selection->to_ns;
-        if (span.start_ns <= span.end_ns)
-            JK_TRACE_PUSH(about, about->spans, span);
-    }
-    /* The samples reach a little beyond the cut, and what is read back must not. */
-    bool cut = selection->from_ns > -JK_TIME_LIMIT_NS || selection->to_ns < JK_TIME_LIMIT_NS;
-    if (!cut || trace->spans.count)
-        return;
-    const jk_interval *time = selection->result->sheet.figures->intervals;
-    JK_TRACE_PUSH(about, about->spans,
-                  (jk_span){.start_ns = trace->zero_ns + jk_nanoseconds(time->start_s),
-                            .end_ns = trace->zero_ns + jk_nanoseconds(time->end_s),
-                            .finished = true,
-                            .exit_status = -1,
-                            .command_cpu_s = NAN,
-                            .machine_cpu_s = NAN});
-}
-
-static bool is_of_cut_run(const jk_selection *selection, const jk_trace_work *work)
-{
-    for (size_t i = 0; work->of_run && i < selection->trace->spans.count; i++) {
-        const jk_span *span = &selection->trace->spans.items[i];
-        if (span->start_ns <= work->time_ns && work->time_ns <= span->end_ns)
-            return span->start_ns < selection->from_ns || span->end_ns > selection->to_ns;
-    }
-    return false;
-}
-
-static void copy_regions(jk_selection *selection)
-{
-    const jk_trace *trace = selection->trace;
-    jk_trace *about = selection->about;
-    for (size_t i = 0; i < trace->regions.count; i++) {
-        jk_trace_region region = trace->regions.items[i];
-        region.name = jk_names_keep(&about->names, region.name);
-        JK_TRACE_PUSH(about, about->regions, region);
-    }
-    for (size_t i = 0; i < trace->work.count; i++) {
-        jk_trace_work work = trace->work.items[i];
-        work.unit = jk_names_keep(&about->names, work.unit);
-        if (!is_of_cut_run(selection, &work))
-            JK_TRACE_PUSH(about, about->work, work);
-    }
-}
-
 static void choose_time(jk_selection *selection, const jk_analysis_options *options)
 {
     selection->from_ns = -JK_TIME_LIMIT_NS;
@@ -246,16 +180,13 @@ jk_status jk_select(jk_selection *selection, const jk_trace *trace, const jk_res
     if (!selection->about)
         return jk_trace_check(NULL, error);
     choose_time(selection, options);
-    copy_notes(selection->about, trace);
-    copy_spans(selection);
-    copy_regions(selection);
+    jk_select_surroundings(selection);
     if (period_ns)
         jk_trace_warn(selection->about,
-                      "power was resampled to means over %s: shorter regions are not resolved, and "
-                      "intervals leave out how the sensors respond",
+                      "power was resampled to means over %s, so regions and intervals are rougher "
+                      "than those of the samples",
                       jk_show(jk_seconds(period_ns), JK_QUANTITY_TIME).text);
-    else
-        copy_series(selection->about, trace);
+
     for (size_t i = 0; i < trace->tracks.count && !selection->about->failed; i++)
         choose_channel(selection, &trace->tracks.items[i], options);
     for (size_t i = 0; i < selection->channels.count; i++)

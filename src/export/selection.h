@@ -7,9 +7,9 @@
 
 typedef struct jk_chosen {
     const jk_track *track;   /* in the trace that was given */
+    const jk_energy *energy; /* of the whole run; NULL where `curves` is */
     const jk_curves *curves; /* NULL for a temperature, a clock and the like */
     size_t series;           /* on whose rows it is shown, or JK_NO_INDEX */
-    bool in_total;
 } jk_chosen;
 
 typedef enum jk_holding {
@@ -43,6 +43,16 @@ JK_MUST_CHECK jk_status jk_select(jk_selection *selection, const jk_trace *trace
                                   const jk_result *result, const jk_analysis_options *options,
                                   int64_t period_ns, jk_error **error);
 void jk_selection_free(jk_selection *selection);
+
+/* surroundings.c: the step of that which fills in all of `about` but its channels. */
+void jk_select_surroundings(jk_selection *selection);
+
+/* The nearest time within the selection's. */
+static inline int64_t jk_selected_time(const jk_selection *selection, int64_t time_ns)
+{
+    time_ns = time_ns > selection->from_ns ? time_ns : selection->from_ns;
+    return time_ns < selection->to_ns ? time_ns : selection->to_ns;
+}
 
 /* The curve of a column of raw or corrected power. */
 const jk_curve *jk_column_curve(const jk_selection *selection, const jk_sample_column *column);

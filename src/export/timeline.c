@@ -1,25 +1,22 @@
 /* A timeline: power and other readings as counters, and below them runs, gaps and regions. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "export/events.h"
-#include "export/lanes.h"
+#include "export/timeline_regions.h"
 #include "export/writers.h"
 #include "formats/exported.h"
-#include "formats/regions.h"
-#include "report/writers.h"
+
 #include "trace/axis.h"
 #include "trace/head.h"
+#include "trace/words.h"
 
 typedef struct timeline {
     const jk_selection *selection;
     jk_walk *walk;
     jk_events events;
     jk_slices slices;
-    JK_ARRAY(const jk_figures *) occurrences;
-    jk_map by_time; /* to those */
+
 } timeline;
 
 static int64_t time_of_point(const timeline *out, const jk_curve *curve, size_t point)
@@ -158,66 +155,6 @@ static void add_spans(timeline *out)
     }
 }
 
-static uint64_t key_of(int64_t start_ns, int64_t end_ns)
-{
-    return (uint64_t)start_ns * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)end_ns;
-}
-
-/* Regions with the same times have the same energy. */
-static bool index_occurrences(timeline *out, const jk_sheet *sheet)
-{
-    for (const jk_figures *one = sheet->figures + 1; one < sheet->figures + sheet->count; one++)
-        if (one->has_total && one->interval_count == 1 &&
-            (!jk_map_set(&out->by_time,
-                         key_of(jk_nanoseconds(one->intervals->start_s),
-                                jk_nanoseconds(one->intervals->end_s)),
-                         out->occurrences.count) ||
-             !JK_PUSH(out->occurrences, one)))
-            return false;
-    return true;
-}
-
-static json_t *details_of(const timeline *out, const jk_slice *slice)
-{
-    int64_t zero_ns = out->selection->trace->zero_ns;
-    size_t found =
-        jk_map_get(&out->by_time, key_of(slice->start_ns - zero_ns, slice->end_ns - zero_ns));
-    if (found == JK_NO_INDEX)
-        return NULL;
-    const jk_energy *total = &out->occurrences.items[found]->total;
-    return json_pack("{so s[oo] so ss ss so*}", "energy_j", jk_json_number(total->energy_j),
-                     "interval_j", jk_json_number(total->low_j), jk_json_number(total->high_j),
-                     "mean_w", jk_json_number(total->mean_w), "status",
-                     jk_word(&jk_statuses, total->status), "origin",
-                     jk_word(&jk_origins, total->origin), "unfinished",
-                     slice->region->unfinished ? json_true() : NULL);
-}
-
-static const char *title(char *out, size_t size, const char *kind, uint32_t id)
-{
-    return id && id < JK_FIRST_MADE_UP_ID ? jk_format(out, size, "%s %u", kind, id) : "regions";
-}
-
-static void add_regions(timeline *out)
-{
-    char name[64];
-    size_t first_thread = 0;
-    for (size_t i = 0; i < out->slices.count && !ferror(out->events.stream); i++) {
-        const jk_slice *slice = &out->slices.items[i];
-        const jk_trace_region *region = slice->region;
-        if (i == 0 || region->process != slice[-1].region->process)
-            jk_events_add_process(&out->events,
-                                  title(name, sizeof name, "process", region->process));
-        if (i == 0 || !jk_same_thread(slice, slice - 1))
-            first_thread = out->events.thread + 1;
-        if (first_thread + slice->lane > out->events.thread)
-            jk_events_add_thread(&out->events, title(name, sizeof name, "thread", region->thread));
-        jk_events_add_slice(
-            &out->events, (jk_event_slice){region->name, "region", first_thread + slice->lane,
-                                           slice->start_ns, slice->end_ns, details_of(out, slice)});
-    }
-}
-
 static bool add_ending(const timeline *out)
 {
     const jk_selection *selection = out->selection;
@@ -241,13 +178,8 @@ static bool add_ending(const timeline *out)
 static bool write_timeline(timeline *out)
 {
     const jk_selection *selection = out->selection;
-    const jk_result *result = selection->result;
-    if (!jk_slices_make(&out->slices, selection) ||
-        (result && !result->runs.count && !index_occurrences(out, &result->sheet)))
+    if (!jk_slices_make(&out->slices, selection))
         return false;
-    for (size_t i = 0; result && i < result->runs.count; i++)
-        if (!index_occurrences(out, &result->runs.items[i]))
-            return false;
     out->events.first_ns = first_time(out);
     fputs("{\"traceEvents\":[", out->events.stream);
     jk_events_add_process(&out->events, "power");
@@ -256,7 +188,7 @@ static bool write_timeline(timeline *out)
     for (size_t i = 0; i < selection->channels.count; i++)
         if (selection->channels.items[i].curves)
             add_gaps(out, &selection->channels.items[i]);
-    add_regions(out);
+    jk_timeline_add_regions(&out->events, selection, &out->slices);
     return add_ending(out) && !out->events.failed;
 }
 
@@ -265,7 +197,6 @@ jk_status jk_export_timeline(jk_walk *walk, FILE *stream, jk_error **error)
     timeline out = {.selection = walk->selection, .walk = walk, .events.stream = stream};
     bool allocated = write_timeline(&out);
     free(out.slices.items);
-    free(out.occurrences.items);
-    jk_map_free(&out.by_time);
+
     return allocated ? JK_OK : jk_fail_memory(error);
 }

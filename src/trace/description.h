@@ -1,11 +1,17 @@
-/* What a trace holds beside its head and its samples, as JSON: its time axis, runs, gaps, regions
- * and work. An export stores it whole, where a recorder stores the events that lead to it.
+/* What a trace holds beside its head and its samples, as JSON: its time axis, runs, ranks, gaps,
+ * regions and work. An export stores it whole, where a recorder stores the events that lead to it.
  * docs/export.md describes it. */
 #pragma once
 
 #include <jansson.h>
 
 #include "trace/trace.h"
+
+enum jk_region_flag {
+    JK_REGION_UNFINISHED = 1,
+    JK_REGION_FROM_FILE = 2,
+    JK_REGION_FROM_PULSES = 4
+};
 
 /* How much has been described. A zeroed one stands at the start. */
 typedef struct jk_description_place {
