@@ -3,7 +3,7 @@
 #ifndef JOULEKIT_SESSION_H
 #define JOULEKIT_SESSION_H
 
-#include <joulekit/trace.h>
+#include <joulekit/analysis.h>
 
 typedef struct jk_session jk_session;
 
@@ -22,6 +22,11 @@ typedef struct jk_session_options {
     /* Called once, on a thread of the session, if the recording can no longer be written. */
     void (*on_failure)(const jk_error *error, void *context);
     void *context;
+    /* Checked before recording starts, and decides how long sensors settle. May be NULL. */
+    const jk_analysis_options *analysis;
+    const char *rig;             /* a rig file, which the recording then carries: see rig.h */
+    const char *frame_pin;       /* for jk_frame to pulse, such as "gpio:/dev/gpiochip0,line=17" */
+    double instrument_timeout_s; /* how long an instrument may be silent; by default 2.5 to 10 */
 } jk_session_options;
 
 /* Returns once the sensors have been read for long enough. `options` may be NULL. */

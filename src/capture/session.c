@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "devices/instruments/trigger.h"
 #include "devices/sensors.h"
 #include "marks/writer.h"
 
@@ -38,14 +39,22 @@ static jk_status start(jk_session *session, const jk_session_options *options,
     jk_trace *trace = session->sensors.trace;
     describe(trace, purpose);
     JK_TRY(jk_trace_check(trace, error));
-    JK_TRY(jk_analysis_plan(trace, purpose->analysis, &session->settling, error));
+    JK_TRY(jk_analysis_plan(trace, purpose->analysis ? purpose->analysis : options->analysis,
+                            &session->settling, error));
     if (options->no_settle)
         session->settling.lead_in_s = session->settling.tail_s = 0;
     JK_TRY(jk_ring_file_create(&session->ring_file, jk_invoking_user(options->as_root), error));
+    JK_TRY(jk_instruments_prepare(&session->sensors, error));
+    if (session->sensors.frame_pin)
+        JK_TRY(
+            jk_frame_pin_open(&session->sensors, session->sensors.frame_pin, &(jk_pin){0}, error));
     JK_TRY(jk_recorder_open(&session->recorder, options, error));
     jk_ring_file_announce(&session->ring_file, purpose->subject.root,
                           session->recorder.recording.descriptor);
-    return jk_recorder_start(&session->recorder, &session->sensors, session->ring_file.ring, error);
+    JK_TRY(
+        jk_recorder_start(&session->recorder, &session->sensors, session->ring_file.ring, error));
+    jk_instruments_start(&session->instruments, &session->sensors, &session->recorder);
+    return JK_OK;
 }
 
 jk_status jk_session_start(const jk_session_options *options, const jk_session_purpose *purpose,
@@ -89,6 +98,11 @@ void jk_session_begin_span(jk_session *session, jk_span_kind kind, unsigned comm
                     .exit_status = -1,
                     .command_cpu_s = NAN,
                     .machine_cpu_s = NAN};
+    /* A download is work too, which lagging sensors must forget before the next run. */
+    if (jk_instruments_collect(&session->instruments))
+        jk_pause(session->settling.lead_in_s, NULL, 0);
+    if (kind != JK_SPAN_WARMUP)
+        jk_instruments_arm(&session->instruments);
     session->span = span;
     if (session->cpu.subject.root) {
         session->span.command_cpu_s = jk_cpu_watch_read(&session->cpu);
@@ -111,6 +125,7 @@ void jk_session_end_span(jk_session *session, int64_t end_ns, int exit_status)
             fmax(span->command_cpu_s, others_and_subject_cpu_s(session) - span->machine_cpu_s);
     }
     span->end_ns = end_ns;
+    jk_instruments_note_end(&session->instruments, end_ns);
     span->finished = true;
     span->exit_status = exit_status;
     session->span_open = false;
@@ -121,7 +136,7 @@ void jk_session_add_work(jk_session *session, const char *unit, double amount)
 {
     int64_t middle_ns =
         session->span.start_ns + (session->span.end_ns - session->span.start_ns) / 2;
-    jk_trace_work work = {unit, amount, middle_ns, JK_NO_INDEX, true};
+    jk_trace_work work = {unit, amount, middle_ns, JK_NO_INDEX, .of_run = true};
     jk_recording_add_work(jk_recorder_lock(&session->recorder), &work);
     jk_recorder_unlock(&session->recorder);
 }
@@ -137,6 +152,8 @@ jk_status jk_session_finish(jk_session *session, jk_trace **trace, jk_error **er
 {
     session->stopped = true;
     jk_sampler_read_now(session->recorder.sampler);
+    jk_sampler_stop(session->recorder.sampler);
+    jk_instruments_finish(&session->instruments);
     JK_TRY(jk_recorder_stop(&session->recorder, error));
     return trace ? jk_recorder_read(&session->recorder, trace, error) : JK_OK;
 }
@@ -182,6 +199,7 @@ void jk_session_close(jk_session *session)
     detach(session);
     if (session->span_open && !session->stopped)
         jk_session_end_span(session, jk_now_ns(), -1);
+    jk_instruments_stop(&session->instruments);
     jk_recorder_close(&session->recorder);
     jk_ring_file_close(&session->ring_file);
     jk_sensors_close(&session->sensors);

@@ -1,6 +1,7 @@
 /* A session from the inside: what `run` and `record` need beyond the public functions. */
 #pragma once
 
+#include "capture/instruments.h"
 #include "capture/recorder.h"
 #include "capture/ring_file.h"
 #include "energy/plan.h"
@@ -10,6 +11,7 @@ struct jk_session {
     jk_ring_file ring_file;
     int attachment; /* of this process's own marks, or -1 */
     jk_recorder recorder;
+    jk_instruments instruments;
     jk_settling settling;
     jk_cpu_watch cpu;
     jk_span span; /* the latest; while it is open, its CPU times are those at its start */

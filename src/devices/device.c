@@ -1,6 +1,7 @@
 #include "devices/device.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -50,6 +51,7 @@ void jk_sensors_close(jk_sensors *sensors)
     }
     free(sensors->resources.items);
     free(sensors->probes.items);
+    free(sensors->instruments.items);
     jk_trace_free(sensors->trace);
     *sensors = (jk_sensors){0};
 }
@@ -67,6 +69,29 @@ size_t jk_sensors_add_slow_probe(jk_sensors *sensors, void (*read)(void *, int64
     const int64_t period_ns = JK_CONDITION_PERIOD_NS;
     return jk_sensors_add_probe(
         sensors, (jk_probe){read, state, period_ns, period_ns, .longest_period_ns = period_ns});
+}
+
+void jk_sensors_add_instrument(jk_sensors *sensors, jk_instrument instrument)
+{
+    JK_TRACE_PUSH(sensors->trace, sensors->instruments, instrument);
+}
+
+size_t jk_sensors_add_stream(jk_sensors *sensors, int64_t period_ns)
+{
+    size_t series = jk_trace_add_series(sensors->trace);
+    if (series != JK_NO_INDEX)
+        sensors->trace->series.items[series] = (jk_series){.polled = true, .period_ns = period_ns};
+    return series;
+}
+
+double jk_sensors_period_s(const jk_sensors *sensors, double usual_s)
+{
+    return isnan(sensors->period_s) ? usual_s : sensors->period_s;
+}
+
+int64_t jk_sensors_timeout_ns(const jk_sensors *sensors, double usual_s)
+{
+    return jk_nanoseconds(sensors->timeout_s > 0 ? sensors->timeout_s : usual_s);
 }
 
 const char *jk_sensors_add_track(jk_sensors *sensors, jk_track track)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "devices/instrument.h"
 #include "devices/processes.h"
 #include "trace/trace.h"
 
@@ -28,9 +29,14 @@ typedef struct jk_sensors {
     jk_subject subject;
     double idle_w; /* the user's, for the estimate; 0 if not given */
     double peak_w;
-    bool named;  /* the source that is being opened was asked for by name */
+    double period_s;             /* the user's; NaN if not given, and 0 for as fast as can be */
+    double timeout_s;            /* the user's, for instruments; 0 if not given */
+    const char *frame_pin;       /* the user's, or a scope setup's; or NULL */
+    struct jk_parport *parports; /* that have been claimed */
+    bool named;                  /* the source that is being opened was asked for by name */
     bool had_it; /* it sets this if what was named is open already, under another name */
     JK_ARRAY(jk_probe) probes;
+    JK_ARRAY(jk_instrument) instruments;
     JK_ARRAY(struct jk_resource) resources;
 } jk_sensors;
 
@@ -39,7 +45,8 @@ typedef struct jk_device_ops {
     bool automatic;      /* one of those that "auto" tries */
     bool takes_argument; /* as in "nvml:1" */
     /* Adds the probes that can be read, and says with jk_sensors_lack why others cannot. That is no
-     * failure: only a wrong argument is. `argument` may be NULL. */
+     * failure: only a wrong argument is, or an instrument that does not answer. `argument` may be
+     * NULL. */
     jk_status (*open)(jk_sensors *sensors, const char *argument, jk_error **error);
 } jk_device_ops;
 
@@ -50,8 +57,13 @@ extern const jk_device_ops jk_device_amdgpu;
 extern const jk_device_ops jk_device_arc;
 extern const jk_device_ops jk_device_hwmon;
 extern const jk_device_ops jk_device_battery;
+extern const jk_device_ops jk_device_cray;
 extern const jk_device_ops jk_device_estimate;
 extern const jk_device_ops jk_device_sim;
+extern const jk_device_ops jk_device_tinkerforge;
+extern const jk_device_ops jk_device_hmc8015;
+extern const jk_device_ops jk_device_scope;
+extern const jk_device_ops jk_device_powersensor3;
 
 /* Zeroed memory that lives as long as the sensors; `close`, if any, is called on it first. NULL
  * without memory, which the trace remembers. */
@@ -67,6 +79,15 @@ size_t jk_sensors_add_probe(jk_sensors *sensors, jk_probe probe);
 /* A probe of conditions, read at their own slow pace. */
 size_t jk_sensors_add_slow_probe(jk_sensors *sensors, void (*read)(void *, int64_t, double *),
                                  void *state);
+
+void jk_sensors_add_instrument(jk_sensors *sensors, jk_instrument instrument);
+
+/* Returns a series for an instrument to push rows to, about that far apart. */
+size_t jk_sensors_add_stream(jk_sensors *sensors, int64_t period_ns);
+
+/* What the user gave, or else what is usual for this instrument. */
+double jk_sensors_period_s(const jk_sensors *sensors, double usual_s);
+int64_t jk_sensors_timeout_ns(const jk_sensors *sensors, double usual_s);
 
 /* Returns the id that the channel was given. */
 const char *jk_sensors_add(jk_sensors *sensors, size_t series, jk_channel channel);

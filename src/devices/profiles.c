@@ -53,9 +53,9 @@ static void apply(jk_trace *trace, jk_channel *channel, const char *path)
     jk_profile_free(&profile);
 }
 
-void jk_apply_saved_profiles(jk_trace *trace, jk_user user)
+void jk_apply_saved_profiles(jk_trace *trace, size_t first_track, jk_user user)
 {
-    for (size_t i = 0; i < trace->tracks.count; i++) {
+    for (size_t i = first_track; i < trace->tracks.count; i++) {
         jk_channel *channel = &trace->tracks.items[i].channel;
         if (!jk_channel_is_energy(channel))
             continue;

@@ -9,4 +9,4 @@
 jk_path jk_saved_profile_path(const jk_channel *channel, jk_user user);
 
 /* Gives each channel its saved profile. One that cannot be used is a warning, and no failure. */
-void jk_apply_saved_profiles(jk_trace *trace, jk_user user);
+void jk_apply_saved_profiles(jk_trace *trace, size_t first_track, jk_user user);

@@ -1,5 +1,6 @@
 #include "devices/sensors.h"
 
+#include <joulekit/rig.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,11 +8,14 @@
 #include "base/text.h"
 #include "devices/machine.h"
 #include "devices/profiles.h"
+#include "devices/sensors/cray.h"
 #include "energy/raw.h"
 
 static const jk_device_ops *const devices[] = {
-    &jk_device_jetson, &jk_device_rapl,    &jk_device_nvml,     &jk_device_amdgpu, &jk_device_arc,
-    &jk_device_hwmon,  &jk_device_battery, &jk_device_estimate, &jk_device_sim,
+    &jk_device_jetson,   &jk_device_rapl,         &jk_device_nvml,        &jk_device_amdgpu,
+    &jk_device_arc,      &jk_device_hwmon,        &jk_device_battery,     &jk_device_cray,
+    &jk_device_estimate, &jk_device_sim,          &jk_device_tinkerforge, &jk_device_hmc8015,
+    &jk_device_scope,    &jk_device_powersensor3,
 };
 
 static const jk_device_ops *find_device(const char *spec)
@@ -39,11 +43,14 @@ static jk_status open_named(jk_sensors *sensors, const char *spec, jk_error **er
 {
     const char *colon = strchr(spec, ':');
     jk_checkpoint before = jk_sensors_checkpoint(sensors);
+    size_t instruments = sensors->instruments.count;
     sensors->named = true;
     sensors->had_it = false;
     JK_TRY(find_device(spec)->open(sensors, colon ? colon + 1 : NULL, error));
     JK_TRY(jk_trace_check(sensors->trace, error));
-    if (jk_sensors_confirm(sensors, before) || sensors->had_it)
+    /* A scope may be there for its frame pulses alone. */
+    if (sensors->instruments.count > instruments || jk_sensors_confirm(sensors, before) ||
+        sensors->had_it)
         return JK_OK;
     if (sensors->trace->unavailable.count == before.unavailable)
         return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it gives no power reading", spec);
@@ -142,6 +149,9 @@ static jk_status check_options(const jk_session_options *options, jk_error **err
 {
     if (!(options->period_s >= 0) || options->period_s > 86400)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the period must be between 0 and a day");
+    if (!(options->instrument_timeout_s >= 0) || options->instrument_timeout_s > 3600)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
+                       "the time-out must be between 0 and an hour");
     bool given = options->idle_w != 0 || options->peak_w != 0;
     if (given &&
         !(options->idle_w > 0 && options->peak_w >= options->idle_w && options->peak_w < 1e9))
@@ -150,21 +160,32 @@ static jk_status check_options(const jk_session_options *options, jk_error **err
     return JK_OK;
 }
 
+jk_status jk_sensors_begin(jk_sensors *sensors, const jk_session_options *options,
+                           jk_subject subject, jk_error **error)
+{
+    double period_s = options->period_s > 0 ? options->period_s : NAN;
+    *sensors = (jk_sensors){.trace = jk_trace_new(),
+                            .subject = subject,
+                            .idle_w = options->idle_w,
+                            .peak_w = options->peak_w,
+                            .period_s = options->free_run ? 0 : period_s,
+                            .timeout_s = options->instrument_timeout_s,
+                            .frame_pin = options->frame_pin};
+    JK_TRY(jk_trace_check(sensors->trace, error));
+    return check_options(options, error);
+}
+
 jk_status jk_sensors_open(jk_sensors *sensors, const jk_session_options *options,
                           jk_subject subject, jk_error **error)
 {
     static const char *const automatic[] = {"auto", NULL};
-    *sensors = (jk_sensors){.trace = jk_trace_new(),
-                            .subject = subject,
-                            .idle_w = options->idle_w,
-                            .peak_w = options->peak_w};
-    JK_TRY(jk_trace_check(sensors->trace, error));
-    JK_TRY(check_options(options, error));
+    JK_TRY(jk_sensors_begin(sensors, options, subject, error));
     jk_machine_describe(sensors->trace);
     JK_TRY(open_all(sensors, options->sensors && *options->sensors ? options->sensors : automatic,
                     error));
+    jk_cray_give_way(sensors->trace);
     if (!options->no_profiles)
-        jk_apply_saved_profiles(sensors->trace, jk_invoking_user(options->as_root));
+        jk_apply_saved_profiles(sensors->trace, 0, jk_invoking_user(options->as_root));
     /* What the real CPU does says nothing about a simulated board. */
     bool real = false;
     for (size_t i = 0; i < sensors->trace->tracks.count; i++)
@@ -173,5 +194,12 @@ jk_status jk_sensors_open(jk_sensors *sensors, const jk_session_options *options
         jk_machine_watch_cpu(sensors);
     JK_TRY(jk_trace_check(sensors->trace, error));
     set_periods(sensors, options);
+    if (!options->rig)
+        return JK_OK;
+    size_t sums_from = sensors->trace->tracks.count;
+    JK_TRY(jk_trace_apply_rig(sensors->trace, options->rig, error));
+    /* Its sums may have profiles of their own. */
+    if (!options->no_profiles)
+        jk_apply_saved_profiles(sensors->trace, sums_from, jk_invoking_user(options->as_root));
     return JK_OK;
 }

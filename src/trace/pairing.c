@@ -108,7 +108,7 @@ static void work(matcher *state, const event *mark)
     else if (!mark->process && state->by_name.count)
         region = state->by_name.items[state->by_name.count - 1];
     JK_TRACE_PUSH(state->trace, state->trace->work,
-                  (jk_trace_work){mark->name, mark->amount, mark->time_ns, region, false});
+                  (jk_trace_work){mark->name, mark->amount, mark->time_ns, .region = region});
 }
 
 static void frame(matcher *state, const event *events, size_t index)
@@ -120,7 +120,8 @@ static void frame(matcher *state, const event *events, size_t index)
     if (before != JK_NO_INDEX) {
         size_t region = add_region(trace, &events[before], mark->time_ns);
         const char *unit = jk_names_keep(&trace->names, "frame");
-        JK_TRACE_PUSH(trace, trace->work, (jk_trace_work){unit, 1, mark->time_ns, region, false});
+        JK_TRACE_PUSH(trace, trace->work,
+                      (jk_trace_work){unit, 1, mark->time_ns, .region = region});
     }
     trace->failed |= !jk_map_set(&state->last_frame, key, index);
 }

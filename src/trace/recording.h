@@ -28,6 +28,7 @@ enum jk_block_kind {
     JK_BLOCK_WORK = JK_BLOCK_KIND('W', 'O', 'R', 'K'),
     JK_BLOCK_GAP = JK_BLOCK_KIND('G', 'A', 'P', ' '),
     JK_BLOCK_LOSS = JK_BLOCK_KIND('L', 'O', 'S', 'S'),
+    JK_BLOCK_NOTE = JK_BLOCK_KIND('N', 'O', 'T', 'E'),
     JK_BLOCK_END = JK_BLOCK_KIND('E', 'N', 'D', ' '),
 };
 
@@ -79,6 +80,8 @@ void jk_recording_add_gap(jk_recording *recording, const jk_gap *gap);
 /* Both counts are since the start. */
 void jk_recording_add_late_ticks(jk_recording *recording, size_t series, uint64_t count);
 void jk_recording_add_lost_marks(jk_recording *recording, uint64_t count);
+/* What is learnt only once it has begun: a fact for the metadata or, with no key, a warning. */
+void jk_recording_add_note(jk_recording *recording, const char *key, const char *text);
 void jk_recording_add_end(jk_recording *recording);
 
 void jk_recording_flush(jk_recording *recording);

@@ -7,8 +7,6 @@
 #include "base/clock.h"
 #include "trace/recording.h"
 
-#pragma weak jk_recording_add_block
-
 /* How such a block begins. Each column follows whole. */
 typedef struct even_start {
     jk_samples_start samples;

@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "marks/ring.h"
+#include "trace/clocks.h"
 #include "trace/description.h"
 #include "trace/head.h"
 #include "trace/pairing.h"
+#include "trace/pulses.h"
 #include "trace/recording.h"
 #include "trace/words.h"
 
@@ -126,7 +128,7 @@ static bool take_span(jk_trace *trace, json_t *object)
 static bool take_work(jk_trace *trace, json_t *object)
 {
     jk_trace_work work = {name_at(trace, object, "unit"), number_at(object, "amount"),
-                          integer_at(object, "time_ns"), JK_NO_INDEX, true};
+                          integer_at(object, "time_ns"), JK_NO_INDEX, .of_run = true};
     if (!work.unit || !is_time(work.time_ns))
         return false;
     if (work.amount >= 0)
@@ -151,6 +153,18 @@ static bool take_loss(jk_trace *trace, json_t *object)
         trace->lost_marks = (uint64_t)integer_at(object, "lost_marks");
     if (series < trace->series.count && integer_at(object, "late_ticks") >= 0)
         trace->series.items[series].late_ticks = (uint64_t)integer_at(object, "late_ticks");
+    return true;
+}
+
+static bool take_note(jk_trace *trace, json_t *object)
+{
+    const char *warning = name_at(trace, object, "warning");
+    const char *key = name_at(trace, object, "key");
+    const char *value = name_at(trace, object, "value");
+    if (warning)
+        jk_trace_warn(trace, "%s", warning);
+    if (key && value)
+        jk_trace_set_metadata(trace, key, value);
     return true;
 }
 
@@ -189,6 +203,8 @@ static bool take_block(reader *state)
         return take_json(state, take_gap);
     case JK_BLOCK_LOSS:
         return take_json(state, take_loss);
+    case JK_BLOCK_NOTE:
+        return take_json(state, take_note);
     default:
         return true; /* the end, or a kind from a later version */
     }
@@ -280,9 +296,14 @@ static jk_status read_recording(jk_input *input, bool peeking, jk_trace *trace, 
 {
     reader state = {.input = input, .trace = trace, .peeking = peeking};
     jk_status status = read_blocks(&state, error);
-    if (status == JK_OK && !state.described)
+    bool raw = status == JK_OK && !state.described;
+    if (raw) {
+        jk_trace_follow_clocks(trace);
         close_spans(trace);
+    }
     jk_pairing_finish(&state.pairing, trace);
+    if (raw && !peeking)
+        jk_trace_follow_pulses(trace);
     free(state.content.items);
     return status == JK_OK ? jk_trace_check(trace, error) : status;
 }
