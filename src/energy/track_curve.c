@@ -84,8 +84,9 @@ typedef struct request {
 
 static bool curve_of(request *asked, const jk_track *track, jk_curve *curve);
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static bool add_terms(request *asked, const jk_formula *formula,
-                      jk_curve *curve) // NOLINT(misc-no-recursion)
+                      jk_curve *curve)
 {
     jk_curve terms[JK_MOST_INPUTS] = {0};
     size_t count = 0;
@@ -103,8 +104,9 @@ static bool add_terms(request *asked, const jk_formula *formula,
     return allocated;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static bool curve_of(request *asked, const jk_track *track,
-                     jk_curve *curve) // NOLINT(misc-no-recursion)
+                     jk_curve *curve)
 {
     *curve = (jk_curve){0};
     if (track->formula.kind == JK_FORMULA_SUM)
