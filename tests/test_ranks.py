@@ -61,6 +61,11 @@ def under(variables):
             {**SRUN, "TORCHELASTIC_RUN_ID": "x", "RANK": "9", "WORLD_SIZE": "32"},
             {"job": "77", "rank": "9", "ranks": "32"},
         ),
+        ({"MV2_COMM_WORLD_RANK": "1", "MV2_COMM_WORLD_SIZE": "2"}, {"rank": "1", "ranks": "2"}),
+        (
+            {"FLUX_JOB_ID": "f2x", "FLUX_TASK_RANK": "1", "FLUX_JOB_SIZE": "2"},
+            {"job": "f2x", "rank": "1", "ranks": "2"},
+        ),
         ({"PBS_JOBID": "9.head", "PALS_RANKID": "1"}, {"job": "9.head", "rank": "1"}),
         # A batch script, and the shell of an interactive job: neither is one of eight.
         (
