@@ -133,7 +133,7 @@ def test_the_ranks_of_a_job_read_back():
             "1s",
         ),
     ],
-    ids="negative late dates volts-x-amps gap".split(),
+    ids=["negative", "late", "dates", "volts-x-amps", "gap"],
 )
 def test_logs_read_back(header, rows, limit):
     assert_reads_back(write_table("log.csv", header, rows), analysis=[f"--from={limit}"])
@@ -171,7 +171,7 @@ def test_a_description_longer_than_the_samples():
 
 @pytest.mark.parametrize("how", [{}, {"sep": ";", "decimal": ",", "index": False}], ids=str)
 def test_our_csv_reads_back_after_pandas_saved_it(how):
-    frame = pd.read_csv(export(RECORDING, to="out.csv"), float_precision="round_trip")
+    frame = pd.read_csv(export(RECORDING, to="out.csv"), engine="pyarrow")
     frame.to_csv("again.csv", **how)
     assert analyze("again.csv") == analyze(RECORDING)
 
@@ -186,7 +186,7 @@ def test_our_csv_reads_back_after_pandas_saved_it(how):
         (lambda f: f.assign(series=1), "no series"),
         (lambda f: f.replace('"schema":1', '"schema":2', regex=True), "newer joulekit"),
     ],
-    ids="column description order twice series version".split(),
+    ids=["column", "description", "order", "twice", "series", "version"],
 )
 def test_our_csv_when_it_has_been_spoilt(change, cause):
     change(pd.read_csv(export(ramp(), to="out.csv"))).to_csv("spoilt.csv", index=False)

@@ -27,8 +27,8 @@ def slices(document, category="region"):
 
 
 def zones_in_tracy(document):
-    """Tracy's importer cuts times to whole nanoseconds, sorts begins and ends by time, and lets each
-    end close the innermost zone of its thread."""
+    """Tracy's importer cuts times to whole nanoseconds, sorts begins and ends by time, and lets
+    each end close the innermost zone of its thread."""
     edges = []
     for event in slices(document):
         start = int(event["ts"] * 1000.0)

@@ -82,7 +82,19 @@ BARE = json.dumps([FORWARD])
             {},
         ],
     ],
-    ids="object list unclosed comma gzip bom strings pair async old-async others".split(),
+    ids=[
+        "object",
+        "list",
+        "unclosed",
+        "comma",
+        "gzip",
+        "bom",
+        "strings",
+        "pair",
+        "async",
+        "old-async",
+        "others",
+    ],
 )
 def test_the_forms_of_a_chrome_trace(content):
     document = read(content)
@@ -149,7 +161,7 @@ def test_what_cannot_be_used_is_reported():
         ("[" * 3000000, "more than 64 levels"),
         (BARE[:-2] + ', "a":' + '{"a":' * 63, "more than 64 levels"),
     ],
-    ids="other empty syntax deep deep-event".split(),
+    ids=["other", "empty", "syntax", "deep", "deep-event"],
 )
 def test_bad_json(content, cause):
     assert cause in refusal(content)
@@ -198,6 +210,16 @@ def test_the_offset_may_be_the_moment_of_time_0():
     assert "'2'" in refusal([FORWARD], "--offset", "2", status=2)
 
 
+def test_slips_in_a_typed_table():
+    table = "name,start_s,end_s\nload,1,2\nLoad.,3,4\n,5,6\n"
+    document = read(table + "Total,9,12\n")
+    assert [name for name, _, _ in times(document)] == ["load", "Load.", ""]
+    for words in ("adds up the others' times", "'load' and 'Load.'", "1 row(s) have no name"):
+        assert warns(document, words)
+    assert ("Total", 1, 6) in times(read(table + "Total,1,6\n"))
+    assert "serial number" in refusal("name,start,end\na,46082.50001,46082.50002\n", log=dated_log)
+
+
 NSYS_TITLE = (
     "Generating SQLite file a.sqlite from a.nsys-rep\nProcessing [a.sqlite] with [x.py]...\n"
 )
@@ -224,7 +246,7 @@ ZONES = "name,src_file,src_line,ns_since_start,exec_time_ns,thread,value\n"
         "name,src_file,Time from start of program,GPU execution time\n"
         "f<a, b>,main.cpp,2000000000,2000000000\n",
     ],
-    ids="gpu old-gpu nvtx projected kernels zones semicolons gpu-zones".split(),
+    ids=["gpu", "old-gpu", "nvtx", "projected", "kernels", "zones", "semicolons", "gpu-zones"],
 )
 def test_tables_from_profilers(content):
     document = read(content)
@@ -264,7 +286,7 @@ def test_tracy_names_with_numbers_and_zones_left_open():
             "regions:3: a table with other",
         ),
     ],
-    ids="nsight tracy two-tables".split(),
+    ids=["nsight", "tracy", "two-tables"],
 )
 def test_tables_that_cannot_give_regions(content, cause):
     assert cause in refusal(content)

@@ -40,7 +40,7 @@ static jk_status find_columns(jk_region_table *regions, jk_error **error)
     columns->end = columns->duration == JK_NO_INDEX ? columns->end : JK_NO_INDEX;
     columns->process = jk_region_column(table, LABELS("Device", "DevId", "PID"));
     columns->thread = jk_region_column(table, LABELS("Strm", "TID"));
-    if (columns->start == JK_NO_INDEX)
+    if (columns->start == JK_NO_INDEX && is_summary(table))
         return jk_fail(error, JK_ERROR_INPUT,
                        "Export it with `nsys stats --format csv --report cuda_gpu_trace`, or "
                        "nvtx_pushpop_trace or nvtx_gpu_proj_trace.",

@@ -134,6 +134,9 @@ static jk_status read_time(reader *state, size_t column, size_t cell, int64_t *t
     }
     double seconds = 0;
     JK_TRY(read_seconds(state, column, cell, &seconds, error));
+    if (!table->headings[column].unit && !state->file->options->regions_offset && jk_is_serial_date(trace, seconds))
+        return jk_fail(error, JK_ERROR_INPUT, "Format the column as a date and time, and save it again.",
+                       "%s:%zu: '%s' is a date as a spreadsheet's serial number", table->name, table->line, text);
     state->file->dated |= seconds >= JK_FIRST_UNIX_S && trace->calendar.known;
     *time_ns = jk_axis_from_seconds(trace, seconds);
     return JK_OK;
@@ -221,6 +224,8 @@ static jk_status read_regions(reader *state, jk_error **error)
         return jk_fail(error, JK_ERROR_INPUT, NULL,
                        "%s: no row has a start and an end that can be read", table->name);
     jk_warn_skipped(file->trace, table->name, state->skipped);
+if (!state->dialect)
+jk_check_typed_regions(file);
     return JK_OK;
 }
 

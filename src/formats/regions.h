@@ -31,6 +31,14 @@ JK_MUST_CHECK jk_status jk_read_chrome_trace(jk_region_file *file, jk_error **er
 
 JK_MUST_CHECK jk_status jk_read_region_table(jk_region_file *file, jk_error **error);
 
+/* region_slips.c */
+
+/* Whether a number is the log's date as a spreadsheet counts days, and no time within the log. */
+bool jk_is_serial_date(const jk_trace *trace, double number);
+
+/* Drops a last row of sums, and warns of names that are missing or nearly the same. */
+void jk_check_typed_regions(jk_region_file *file);
+
 /* Where a table's row has each part of its region; JK_NO_INDEX for what it lacks. */
 typedef struct jk_region_row {
     const char *name;
