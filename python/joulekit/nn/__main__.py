@@ -1,0 +1,136 @@
+"""`python -m joulekit.nn collect|profile`, for Hugging Face models."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import warnings
+from typing import Any
+
+from ..errors import ArgumentError, Error
+from .fitting import load
+
+_EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
+    return int(text)
+
+
+def _counts(text: str) -> list[int]:
+    return [*map(_count, text.split(","))]
+
+
+def _add_collect(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("networks", nargs="+", metavar="NAME", help="a model on the hub, or its folder")
+    add("-o", "--output", required=True, metavar="TABLE.csv", help="what it holds is kept")
+    add("--batch", dest="batches", type=_counts, metavar="N,N", help="by default 1,8,16,32")
+    add("--sequence", dest="sequences", type=_counts, metavar="N,N", help="32,64,128,256")
+    add("--samples", type=_count, metavar="N", help="measure only so many points of the grid")
+    add("--sensor", dest="sensors", action="append", metavar="SPEC", help="as for joulekit run")
+    add("--interval", metavar="PERCENT", help="repeat a node until it is this sure; by default 2%%")
+    add("--longest", metavar="TIME", help="but no longer than this; by default 10s")
+    add("--fixed", metavar="TIME", help="instead, repeat each node for this long, such as 10s")
+    add("--pue", type=float, help="multiply every energy by a data centre's PUE")
+    add("--idle-power", metavar="POWER", help="for the estimate, as for joulekit run")
+    add("--peak-power", metavar="POWER", help="for the estimate, as for joulekit run")
+    add("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def _add_profile(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("network", metavar="NAME", help="a model on the hub, or its folder")
+    add("-o", "--output", metavar="PROFILE.csv", help="save it, for joulekit nn predict")
+    add("--batch", type=_count, default=1, metavar="N", help="by default 1")
+    add("--sequence", type=_count, default=128, metavar="N", help="by default 128")
+    add("--steps", type=_count, metavar="N", help="scale to a run of so many steps")
+    add("--repeats", type=_count, default=5, metavar="N", help="for each latency; by default 5")
+    add("--model", metavar="MODEL.json", help="show the energy that this model predicts")
+    add("--json", action="store_true", help="write JSON")
+    add("-v", "--verbose", action="store_true", help="show every node")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m joulekit.nn", description="The energy of neural networks, layer by layer."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    collect = commands.add_parser("collect", help="measure this machine's training table")
+    profile = commands.add_parser("profile", help="give a network's FLOPs, bytes and latencies")
+    _add_collect(collect)
+    _add_profile(profile)
+    for command in (collect, profile):
+        add = command.add_argument_group("how the network runs").add_argument
+        add("--train", action="store_true", help="a training step with AdamW, not an inference")
+        add("--device", help="cpu, cuda or cuda:N; by default cuda if there is one")
+        add("--threads", type=_count, metavar="N", help="PyTorch's CPU threads")
+        add("--dtype", choices=("float32", "float16", "bfloat16"), help="by default float32")
+        add("--attention", choices=("eager", "sdpa"), help="eager shows each matmul and softmax")
+        add("--no-head", dest="head", action="store_false", help="without the task's last layers")
+    return parser
+
+
+def _collect(quiet: bool, **options: Any) -> None:
+    from .collecting import collect
+
+    if quiet:
+        options["progress"] = None
+    collect(**options)
+
+
+def _profile(network: str, batch: int, sequence: int, **options: Any) -> None:
+    from ._hub import HubModel
+    from .profiling import profile
+
+    energy_model = load(options["model"]) if "model" in options else None
+    chosen = ("device", "dtype", "attention", "head", "train")
+    hub = HubModel(network, **{key: options[key] for key in chosen if key in options})
+    inputs = hub.inputs(batch, sequence)
+    timing = {key: options.get(key) for key in ("train", "steps", "repeats")}
+    profiled = profile(hub.load(), inputs, name=network, **timing)  # type: ignore[arg-type]
+    if "output" in options:
+        profiled.save(options["output"])
+    result = energy_model.predict(profiled) if energy_model else profiled
+    if options.get("output") != "-":
+        print(result.to_json().strip() if options["json"] else result.to_text(options["verbose"]))
+
+
+def _run(command: str, threads: int = 0, **options: Any) -> None:
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if threads:
+        torch.set_num_threads(threads)
+    (_collect if command == "collect" else _profile)(**options)
+
+
+def _say(message: object, *_: object, **__: object) -> None:
+    print(f"joulekit: {message}", file=sys.stderr)
+
+
+def main() -> int:
+    options = {
+        key: value for key, value in vars(_parser().parse_args()).items() if value is not None
+    }
+    warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+    try:
+        _run(**options)
+    except KeyboardInterrupt:
+        _say("interrupted" + "; the same command resumes" * (options["command"] == "collect"))
+        return _EXIT_INTERRUPTED
+    except ModuleNotFoundError as error:
+        _say(f"{error}\n  This needs PyTorch and transformers: pip install torch transformers")
+        return _EXIT_FAILED
+    except (Error, OSError) as error:  # a model's own errors keep their traceback
+        _say(error)
+        return _EXIT_USAGE if isinstance(error, ArgumentError) else _EXIT_FAILED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
