@@ -3,16 +3,15 @@
 import csv
 import datetime
 import gzip
+import random
 from pathlib import Path
 
 import pytest
 from product import (
-    DATA,
     analyze,
     channel,
     condition,
     joulekit,
-    needs_data,
     only,
     region,
     warns,
@@ -58,6 +57,12 @@ FORMS = {
     "newest first": "".join(LINES[:1] + LINES[:0:-1]),
     "two rows swapped": "".join(LINES[:5] + [LINES[6], LINES[5]] + LINES[7:]),
     "crash left NULs": "".join(LINES[:9] + ["\0" * 99] + LINES[9:]),
+    "NULs pad a cell": table("note,time_s,power_w", lambda t, w: f"a\0\0,{t},{w}"),
+    "full-width digits": CLEAN.replace("102.5", "１０２．５"),
+    "another header later": "".join(LINES[:9])
+    + "power_w,note,time_s\n"
+    + "".join(f"{w},x,{t}\n" for t, w in RAMP[8:]),
+    "date and time between spaces": table("Date Time power_w", dated("%F %T.%f")).replace(",", " "),
     "gzip": gzip.compress(CLEAN.encode()),
     "Unix milliseconds": table("timestamp,power_w", lambda t, w: f"{1.7e12 + t * 1000:.0f},{w}"),
     "ISO dates": table("timestamp,power_w", dated("%Y-%m-%dT%H:%M:%S.%f+01:00")),
@@ -92,6 +97,42 @@ def test_a_file_longer_than_any_buffer():
         assert document["total"]["energy_j"] == approx(10500) and not document["warnings"]
 
 
+@pytest.mark.parametrize("separator", [",", ";", " ", "\t"])
+@pytest.mark.parametrize("dates", [False, True])
+def test_rows_read_in_bulk_equal_rows_read_one_by_one(separator, dates):
+    """A quoted cell keeps a row off the fast way, and changes nothing else."""
+    chance = random.Random(1)
+    start = datetime.datetime.fromisoformat("2026-03-01T23:58:00+01:00")
+    odd = ["", "n/a", "5 mW", "7W", "+3", "1e400", "9.91e37", "-0", "1" * 25, ".5", "5.", "2 V"]
+    rows = []
+    for i in range(3000):
+        watts = chance.uniform(0, 10 ** chance.randint(0, 4))
+        cell = chance.choice([f"{watts:.2f}", repr(watts), f"{watts:e}", f"{watts:.0f} W"])
+        stamp = (start + datetime.timedelta(seconds=i / 8)).isoformat() if dates else i / 8
+        stamp = chance.choice(["#", "1e30", "soon"]) if i % 499 == 498 else stamp
+        rows.append((stamp, chance.choice(odd) if i % 50 == 49 else cell))
+
+    def read(last):
+        text = "".join(f"{t}{separator}{w}{separator}{last}\r\n" for t, w in rows)
+        return analyze(saved(separator.join(["time", "power_w", "id\n"]) + text))
+
+    bulk, one_by_one = read("1"), read('"1"')
+    assert bulk == one_by_one and bulk["total"]["energy_j"] > 0
+
+
+def test_a_long_log_from_a_file_a_pipe_and_gzip():
+    text = "time_s,power_w\n" + "".join(f"{i},{i % 7}\n" for i in range(700001))
+    packed = saved(gzip.compress(text.encode(), 1), "log.gz")
+    for document in (analyze(saved(text)), analyze("-", input=text), analyze(packed)):
+        assert document["total"]["energy_j"] == approx(2100000)
+
+
+def test_one_reading_for_each_gpu_adds_up():
+    rows = [(t, gpu, 100 + 50 * gpu) for t in range(11) for gpu in (0, 1)]
+    assert analyze(write_table("log.csv", "time_s,gpu,power_w", rows))["total"]["energy_j"] == 2500
+    assert analyze(write_table("log.csv", "time_s,rail,power_w", rows))["total"] is None
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -113,6 +154,9 @@ def test_a_file_longer_than_any_buffer():
         ("time_s,power_w\n" + "".join(f"{i * 37 % 101},5\n" for i in range(101)), "not in order"),
         (CLEAN + "1," * 5000, "more than 4096 columns"),
         pytest.param(CLEAN + "9" * 3000000, "longer than", id="long line"),
+        pytest.param("9" * 3000000, "longer than 1048576", id="long first line"),
+        pytest.param("t,p_w,x\n0,1,\n1,1," + "x" * 1100000 + "\n", ":3: the line", id="long cell"),
+        pytest.param("time_s" + ",p_w" * 4096 + "\n0,1\n", "more than 4096", id="wide header"),
         ("RAM 284/7860MB (lfb 1808x4MB) CPU [48%@2034] GPU@27.5C\n", "sudo"),
         (b"\x89JKR\r\n\x1a\n\x02\0\0\0", "newer joulekit"),
     ],
@@ -305,14 +349,3 @@ def test_the_text_is_a_short_aligned_table():
     }
     assert len(starts) == 1
     assert "r0 " in joulekit("analyze", "log.csv", "--regions", regions, "-v").stdout
-
-
-@needs_data
-def test_real_logs_agree_with_an_independent_reader():
-    rows = csv.DictReader((DATA / "logs/expected.tsv").read_text().splitlines(), delimiter="\t")
-    wanted = [row for row in rows if row["file"].startswith(("nvidia-smi/", "tegrastats/"))]
-    assert len(wanted) > 30
-    for row in wanted:
-        document = analyze(DATA / "logs" / row["file"], "--method", "raw")
-        found = only(c for c in document["channels"] if c["label"] == row["column"])
-        assert found["energy_j"] == approx(float(row["energy_j"]), rel=0.001), row

@@ -21,11 +21,22 @@ typedef struct digits {
     uint64_t whole; /* all the digits as one integer, while there are few enough */
 } digits;
 
+/* East Asian keyboards type the full-width forms of ASCII. Gives the character, and its length. */
+static char narrowed(const char *at, int *length)
+{
+    bool wide = at[0] == '\xef' && at[1] == '\xbc' && (unsigned char)at[2] >= 0x81 &&
+                (unsigned char)at[2] <= 0x99;
+    *length = wide ? 3 : 1;
+    return (char)(wide ? (unsigned char)at[2] - 0x60 : *at);
+}
+
 static const char *take_digits(const char *at, digits *number)
 {
-    for (; jk_is_digit(*at) && number->count < MOST_DIGITS; at++) {
-        number->text[number->count++] = *at;
-        number->whole = number->whole * 10 + (uint64_t)(*at - '0');
+    int length = 1;
+    for (char digit; jk_is_digit(digit = narrowed(at, &length)) && number->count < MOST_DIGITS;
+         at += length) {
+        number->text[number->count++] = digit;
+        number->whole = number->whole * 10 + (uint64_t)(digit - '0');
     }
     return at;
 }
@@ -148,9 +159,10 @@ const char *jk_number_scan(const char *text, char decimal, double *value)
     if (*at != decimal && number.count >= 1 && number.count <= 3 && number.text[0] != '0')
         for (int mark; (mark = group_mark(at, decimal)) && number.count < MOST_DIGITS;)
             at = take_digits(at + mark, &number);
-    if (*at == decimal) {
+    int length = 1;
+    if (narrowed(at, &length) == decimal) {
         int before = number.count;
-        at = take_digits(at + 1, &number);
+        at = take_digits(at + length, &number);
         number.decimals = number.count - before;
     }
     if (number.count == 0 || jk_is_digit(*at))

@@ -6,12 +6,9 @@
 static const jk_part gpu = {.role = JK_ROLE_GPU, .counting = JK_COUNTING_PART};
 
 static const jk_column_rule rules[] = {
-    {"pwr", "W", .part = &gpu},
-    {"temp|gtemp|mtemp", .unit = "C"},
-    {"sm|mem|enc|dec", .unit = "%"},
-    {"mclk|pclk", .unit = "MHz"},
-    {"pviol|tviol", .unit = JK_FLAG},
-    {0},
+    {"pwr", "W", .part = &gpu},       {"temp|gtemp|mtemp", .unit = "C"},
+    {"sm|mem|enc|dec", .unit = "%"},  {"mclk|pclk", .unit = "MHz"},
+    {"pviol|tviol", .unit = JK_FLAG}, {0},
 };
 
 static jk_status read_rows(jk_rows *rows, jk_error **error)
@@ -32,7 +29,6 @@ static const jk_tool dmon = {
     .header = "*gpu*pwr*gtemp*|*gpu*pwr*temp*sm*mem*enc*|*gpu*sm*mem*enc*dec*pclk*|"
               "*gpu *pwr  temp*",
     .rules = rules,
-    .times = "time|timestamp",
     .devices = "gpu",
     .gpu = "gpu",
     .remedy = "dmon shows power if its -s has p in it.",

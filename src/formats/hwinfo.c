@@ -73,7 +73,7 @@ static verdict judge(const char *device)
 /* The closing line has no quotation marks, so "[C:, D:]" falls into two cells. */
 static bool is_sample(jk_rows *rows)
 {
-    const jk_cells *row = &rows->table.row;
+    const jk_cells *row = jk_table_row_as_written(&rows->table);
     reader *state = rows->context;
     if (*jk_cell(row, 0) || *jk_cell(row, 1))
         return true;

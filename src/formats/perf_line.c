@@ -9,23 +9,15 @@
 #include "base/text.h"
 #include "table/pattern.h"
 
-/* Counts have no decimals or two, and times more, so a last mark before three digits groups them. */
+/* Joules and seconds always have decimals, so the last mark is the decimal one. */
 static double read_figure(const char *text)
 {
-    const char *mark = NULL;
+    char decimal = '.';
     for (const char *at = text; jk_is_digit(*at) || (*at && strchr(".,' \xe2\x80\xaf", *at)); at++)
-        mark = (*at == '.' || *at == ',') && jk_is_digit(at[1]) ? at : mark;
-    char decimal = mark && *mark == ',' ? ',' : '.';
-    if (mark && strspn(mark + 1, "0123456789") == 3 && *text != '0' && mark - text <= 3)
-        decimal = decimal == ',' ? '.' : ',';
+        if ((*at == '.' || *at == ',') && jk_is_digit(at[1]))
+            decimal = *at;
     double value = NAN;
     return jk_number_scan(text, decimal, &value) ? value : NAN;
-}
-
-static double read_time_s(const char *text)
-{
-    double value = NAN;
-    return jk_number_scan(text, strchr(text, ',') ? ',' : '.', &value) ? value : NAN;
 }
 
 static const char *json_value(const char *line, const char *key, char *out, size_t size)
@@ -37,7 +29,8 @@ static const char *json_value(const char *line, const char *key, char *out, size
     at += strlen(key);
     at += strspn(at, " :");
     bool quoted = *at == '"';
-    return jk_format(out, size, "%.*s", (int)strcspn(at + quoted, quoted ? "\"" : ",}"), at + quoted);
+    return jk_format(out, size, "%.*s", (int)strcspn(at + quoted, quoted ? "\"" : ",}"),
+                     at + quoted);
 }
 
 static bool read_json(const char *line, jk_perf_count *count)
@@ -45,10 +38,10 @@ static bool read_json(const char *line, jk_perf_count *count)
     char text[64];
     json_value(line, "\"event\"", count->event, sizeof count->event);
     count->has_unit = jk_text_is(json_value(line, "\"unit\"", text, sizeof text), "Joules");
-    count->joules = read_time_s(json_value(line, "\"counter-value\"", text, sizeof text));
-    count->time_s = read_time_s(json_value(line, "\"interval\"", text, sizeof text));
-    count->counted_s = read_time_s(json_value(line, "\"event-runtime\"", text, sizeof text)) / 1e9;
-    count->cpus = read_time_s(json_value(line, "\"aggregate-number\"", text, sizeof text));
+    count->joules = read_figure(json_value(line, "\"counter-value\"", text, sizeof text));
+    count->time_s = read_figure(json_value(line, "\"interval\"", text, sizeof text));
+    count->counted_s = read_figure(json_value(line, "\"event-runtime\"", text, sizeof text)) / 1e9;
+    count->cpus = read_figure(json_value(line, "\"aggregate-number\"", text, sizeof text));
     if (*json_value(line, "\"cpu\"", text, sizeof text))
         jk_format(count->place, sizeof count->place, "CPU%.16s", text);
     static const char *const keys[] = {"\"socket\"", "\"die\"", "\"node\"", "\"core\""};
@@ -88,7 +81,7 @@ static void read_cells_before(const jk_cells *cells, char separator, jk_perf_cou
     if (width > 1 && jk_is_digit(*first) &&
         (has_mark(first) || !jk_is_digit(*jk_cell(cells, 1)) ||
          (separator != ' ' && (separator != ',' || has_mark(jk_cell(cells, width - 1))))))
-        count->time_s = read_time_s(jk_cell(cells, next++));
+        count->time_s = read_figure(jk_cell(cells, next++));
     next += jk_text_is(jk_cell(cells, next), "summary");
     if (jk_is_like(jk_cell(cells, next), "S#*|N#|CPU#")) {
         jk_format(count->place, sizeof count->place, "%s", jk_cell(cells, next++));
@@ -142,15 +135,15 @@ double jk_perf_read_elapsed_s(char *line, jk_cells *cells)
     line += strspn(line, " \t");
     if (find_word(line, "seconds time elapsed")) {
         jk_cells_split(cells, line, ' ');
-        return read_time_s(jk_cell(cells, 0));
+        return read_figure(jk_cell(cells, 0));
     }
     char *event = find_word(line, "duration_time");
     if (!event)
         return NAN;
     if (*line == '{')
-        return read_time_s(json_value(line, "\"counter-value\"", text, sizeof text)) / 1e9;
+        return read_figure(json_value(line, "\"counter-value\"", text, sizeof text)) / 1e9;
     /* As text it is grouped, and a line of elapsed seconds follows anyway. */
     char separator = separator_before(line, event);
     jk_cells_split(cells, line, separator);
-    return separator == ' ' ? NAN : read_time_s(jk_cell(cells, 0)) / 1e9;
+    return separator == ' ' ? NAN : read_figure(jk_cell(cells, 0)) / 1e9;
 }

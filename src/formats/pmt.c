@@ -9,8 +9,8 @@
 #include "formats/pmt_markers.h"
 #include "table/pattern.h"
 
-#define NAMES(before)                                                                        \
-    before "gpu_instant*|" before "gpu_average*|" before "module_average*|" before           \
+#define NAMES(before)                                                              \
+    before "gpu_instant*|" before "gpu_average*|" before "module_average*|" before \
            "module_instant*|" before "package-#*|" before "psys*"
 
 /* Grace Hopper's module holds its CPU, its GPU and their memories. */
@@ -95,10 +95,11 @@ static bool is_headerless(const char *head, size_t size)
 
 static bool recognises(const char *head, size_t size)
 {
-    if (jk_layout_line_like(head, size, NAMES("timestamp*") "|timestamp device", false))
+    if (jk_layout_line_like(head, size, NAMES("timestamp *") "|timestamp device", false))
         return true;
     if (jk_layout_line_like(head, size, "timestamp *", false))
-        return jk_layout_line_like(head, size, "M #.#*\"*\"|timestamp VDD_*|timestamp POM_*", false);
+        return jk_layout_line_like(head, size, "M #.#*\"*\"|timestamp VDD_*|timestamp POM_*",
+                                   false);
     return is_headerless(head, size);
 }
 

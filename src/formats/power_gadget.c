@@ -1,9 +1,10 @@
 /* Intel Power Gadget and PowerLog: for each RAPL domain its mean watts, and its joules so far. */
+#include <string.h>
+
 #include "base/error.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "formats/rows.h"
-#include "table/pattern.h"
 
 static const jk_column_rule rules[] = {
     {"*(mWh)|*PL#_*|*Limit*", .unit = NULL},
@@ -27,7 +28,10 @@ static const jk_column_rule rules[] = {
 /* Lines such as "Total Elapsed Time (sec) = 1.04" sum the log up at its end. */
 static bool is_sample(jk_rows *rows)
 {
-    return !jk_is_like(jk_cell(&rows->table.row, 0), "*=*");
+    for (size_t i = 0; i < rows->table.row.texts.count; i++)
+        if (strchr(jk_cell(&rows->table.row, i), '='))
+            return false;
+    return true;
 }
 
 /* Whether the counters began at no elapsed time. They did not, in a piece cut from a longer log. */
@@ -58,7 +62,8 @@ static jk_status read_rows(jk_rows *rows, jk_error **error)
 
 static const jk_tool power_gadget = {
     .name = "power-gadget",
-    .header = "*Elapsed Time*Processor Power_#*|*Elapsed Time*Cumulative *Energy_#*",
+    .header = "*Elapsed Time*Processor Power_#*|*Cumulative Processor Energy_#*Elapsed "
+              "Time*|*Elapsed Time*Cumulative *Energy_#*",
     .rules = rules,
     .times = "Elapsed Time*",
     .exact_stamps = true,

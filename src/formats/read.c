@@ -18,22 +18,10 @@ static const jk_format_ops recording = {
 
 /* The first that recognises a file reads it. */
 static const jk_format_ops *const formats[] = {
-    &recording,
-    &jk_format_own_csv,
-    &jk_format_parquet,
-    &jk_format_tegrastats,
-    &jk_format_perf,
-    &jk_format_dmon,
-    &jk_format_amd_smi,
-    &jk_format_turbostat,
-    &jk_format_energibridge,
-    &jk_format_power_gadget,
-    &jk_format_pmt,
-    &jk_format_hwinfo,
-    &jk_format_gpu_z,
-    &jk_format_hmc8015,
-    &jk_format_rs_scope,
-    &jk_format_nvidia_smi,
+    &recording,         &jk_format_own_csv,   &jk_format_parquet,      &jk_format_tegrastats,
+    &jk_format_perf,    &jk_format_hwinfo,    &jk_format_gpu_z,        &jk_format_dmon,
+    &jk_format_amd_smi, &jk_format_turbostat, &jk_format_energibridge, &jk_format_power_gadget,
+    &jk_format_pmt,     &jk_format_hmc8015,   &jk_format_rs_scope,     &jk_format_nvidia_smi,
     &jk_format_csv,
 };
 

@@ -163,6 +163,10 @@ static jk_status check_rows(jk_rows_reader *state, jk_error **error)
         rows->times_ns.items[rows->times_ns.count - 1] - rows->times_ns.items[0] > JK_NS_PER_S / 10)
         forget_devices(rows);
     jk_warn_skipped(rows->trace, file, state->skipped);
+    if (rows->table.layout.rows_above)
+        jk_trace_warn(rows->trace,
+                      "%s: %zu row(s) above the header were left out, the first being line %zu",
+                      file, rows->table.layout.rows_above, rows->table.layout.first_row_above);
     if (*rows->table.late.name)
         jk_trace_warn(rows->trace,
                       "%s: a later header has columns that the first lacks, such as '%s'; they "

@@ -30,8 +30,8 @@ static const jk_column_rule rules[] = {
 };
 
 typedef struct reader {
-    size_t place;               /* the first column that says which CPU a row is about */
-    size_t places;              /* how many do */
+    size_t place_columns[16]; /* those that say which CPU a row is about */
+    size_t places;
     JK_ARRAY(size_t) headed;    /* the rows that came straight under a header */
     bool has_short_rows;        /* as those of single CPUs are */
     JK_ARRAY(double) lengths_s; /* of commands that it ran */
@@ -47,16 +47,28 @@ static bool note_length(reader *state, jk_trace *trace, const char *text)
     return true;
 }
 
-/* Versions before 2014 align with spaces, and leave the machine's row blank where others have "-". */
+/* Versions before 2014 align with spaces, and leave the machine's row blank where others have "-".
+ */
 static bool fill_in_places(jk_rows *rows, const reader *state)
 {
     jk_cells *row = &rows->table.row;
     size_t count = row->texts.count;
-    if (count + state->places != rows->table.columns || !JK_RESERVE(row->texts, rows->table.columns))
+    if (count + state->places != rows->table.columns ||
+        !JK_RESERVE(row->texts, rows->table.columns))
         return false;
     memmove(row->texts.items + state->places, row->texts.items, count * sizeof(char *));
     row->texts.count += state->places;
     return true;
+}
+
+static bool names_cpu(const jk_table *table, const reader *state)
+{
+    for (size_t i = 0; i < state->places; i++) {
+        const char *place = jk_cell(&table->row, state->place_columns[i]);
+        if (*place && strcmp(place, "-") != 0)
+            return true;
+    }
+    return false;
 }
 
 static bool is_machine_row(jk_rows *rows)
@@ -66,12 +78,9 @@ static bool is_machine_row(jk_rows *rows)
     size_t width = jk_cells_width(&table->row);
     if (width == 1 && note_length(state, rows->trace, jk_cell(&table->row, 0)))
         return false;
-    if (state->places) {
-        const char *place = jk_cell(&table->row, state->place);
-        if (!*place || strcmp(place, "-") == 0)
-            return true;
-        return table->under_header && table->layout.separator == ' ' && fill_in_places(rows, state);
-    }
+    if (state->places)
+        return !names_cpu(table, state) || (table->under_header && table->layout.separator == ' ' &&
+                                            fill_in_places(rows, state));
     /* The command's own output, and the description of the machine in a second run. */
     if (!jk_cell_is_data(jk_cell(&table->row, 0)))
         return false;
@@ -139,9 +148,10 @@ static jk_status add_start(jk_rows *rows, const reader *state, jk_error **error)
 static jk_status read_rows(jk_rows *rows, jk_error **error)
 {
     reader *state = rows->context;
-    state->place = jk_column_like(&rows->table, PLACES);
     for (size_t i = 0; i < rows->table.columns; i++) {
-        state->places += jk_is_like(rows->table.headings[i].name, PLACES);
+        if (jk_is_like(rows->table.headings[i].name, PLACES) &&
+            state->places < JK_LENGTH(state->place_columns))
+            state->place_columns[state->places++] = i;
         rows->columns.items[i].number = JK_ALL_SOCKETS;
     }
     JK_TRY(jk_rows_read(rows, error));
@@ -157,7 +167,7 @@ static const jk_tool turbostat = {
     .header = "*PkgWatt*|*CorWatt*|*RAMWatt*|*GFXWatt*|*SysWatt*|*Bzy_MHz*|*TSC*Pkg_W*|"
               "Pkg_J*|*\tPkg_J*",
     .rules = rules,
-    .times = "Time_Of_Day_Seconds|time|timestamp|time_s|datetime",
+    .times = "time*|*timestamp*|datetime|elapsed*|seconds",
     .remedy = "turbostat shows power only when it is run as root, on a processor with RAPL.",
     .period_s = 5,
     .read = read_rows,

@@ -244,8 +244,7 @@ jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk
     return JK_OK;
 }
 
-/* Text copied from a page has no-break spaces, and text from a terminal has colour codes. */
-static size_t make_plain(char *text)
+size_t jk_line_make_plain(char *text)
 {
     char *out = text;
     for (const char *at = text; *at;) {
@@ -262,14 +261,30 @@ static size_t make_plain(char *text)
     return (size_t)(out - text);
 }
 
+/* Fixed-width exports pad a cell with NUL bytes, which then end no line. */
+static size_t measure_line(buffer *ready)
+{
+    char *start = ready->bytes + ready->start;
+    char *end = ready->bytes + ready->end;
+    for (char *at = start;;) {
+        at += strcspn(at, "\r\n");
+        char *after = at;
+        while (at > start && after < end && !*after)
+            after++;
+        if (after == at || after == end || !strchr(",;|\t", *after))
+            return (size_t)(at - start);
+        memset(at, ' ', (size_t)(after - at));
+    }
+}
+
 jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
 {
     buffer *ready = input->ready;
-    size_t length = strcspn(ready->bytes + ready->start, "\r\n");
+    size_t length = measure_line(ready);
     /* The byte after the break has to be in sight too: it may be the LF of a CRLF. */
     if (ready->start + length + 1 >= ready->end) {
         JK_TRY(refill(input, error));
-        length = strcspn(ready->bytes, "\r\n");
+        length = measure_line(ready);
     }
     *line = (jk_line){.length = length, .number = input->lines + 1};
     if (length > JK_LONGEST_LINE)
@@ -286,6 +301,6 @@ jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
         ready->start += end[0] == '\r' && end[1] == '\n' ? 2 : 1;
     *end = '\0';
     if (strpbrk(line->text, "\033\xc2"))
-        line->length = make_plain(line->text);
+        line->length = jk_line_make_plain(line->text);
     return JK_OK;
 }

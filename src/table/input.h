@@ -46,7 +46,11 @@ typedef struct jk_line {
     bool whole; /* it ended with a line break */
 } jk_line;
 
-/* Lines end with LF, CRLF or CR, or at the NUL bytes that a crash leaves. */
+/* Text copied from a page has no-break spaces, and text from a terminal has colour codes. Takes
+ * them out, and returns the new length. */
+size_t jk_line_make_plain(char *text);
+
+/* Lines are made plain. They end with LF, CRLF or CR, or at the NUL bytes that a crash leaves. */
 JK_MUST_CHECK jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error);
 
 /* Roughly what part of the file has been taken, above 0 and up to 1. It is 1 for a pipe. */

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "table/cells.h"
+#include "table/input.h"
 #include "table/moment.h"
 #include "table/pattern.h"
 
@@ -52,6 +53,7 @@ static void split(sample *head, size_t line, char separator)
 {
     memcpy(head->scratch, head->lines[line].text, head->lines[line].length);
     head->scratch[head->lines[line].length] = '\0';
+    jk_line_make_plain(head->scratch);
     jk_cells_split(&head->cells, head->scratch, separator);
 }
 
@@ -187,6 +189,22 @@ static bool choose_known_header(sample *head, jk_recogniser recogniser, jk_layou
     return best > 0;
 }
 
+/* A log whose start was cut off has rows above the first header that is left. */
+static void count_rows_above(sample *head, jk_recogniser recogniser, jk_layout *layout)
+{
+    size_t header = 0;
+    while (head->lines[header].number < layout->line)
+        header++;
+    size_t width = shape_of(head, header, layout->separator, recogniser).width;
+    for (size_t line = header; line-- > 0;) {
+        shape above = shape_of(head, line, layout->separator, recogniser);
+        if (above.width + 1 >= width && above.width <= width && 2 * above.data > width) {
+            layout->rows_above++;
+            layout->first_row_above = head->lines[line].number;
+        }
+    }
+}
+
 /* "0,5" and "1.234,5" can be read only one way. "1,234" and "1.234" say nothing. */
 static char choose_decimal(sample *head, const jk_layout *layout)
 {
@@ -219,8 +237,10 @@ bool jk_layout_find(const char *text, size_t size, jk_recogniser recogniser, jk_
         take_lines(head, text, size);
         layout->found = choose_known_header(head, recogniser, layout) ||
                         choose_header(head, recogniser, layout);
-        if (layout->found)
+        if (layout->found) {
             layout->decimal = choose_decimal(head, layout);
+            count_rows_above(head, recogniser, layout);
+        }
         free(head->cells.texts.items);
     }
     free(scratch);

@@ -9,6 +9,11 @@ static int folded(char c)
     return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
 }
 
+static bool is_same(char wanted, char c)
+{
+    return wanted != '|' && wanted && (folded(wanted) == folded(c) || (wanted == '_' && c == ' '));
+}
+
 static const char *take_number(const char *at, const char *end, long *number)
 {
     for (*number = 0; at < end && jk_is_digit(*at); at++)
@@ -28,7 +33,7 @@ static bool matches(const char *pattern, const char *at, const char *end, long *
         } else if (*pattern == '#' && jk_is_digit(*at)) {
             at = take_number(at, end, number);
             pattern++;
-        } else if (*pattern && *pattern != '|' && folded(*pattern) == folded(*at)) {
+        } else if (is_same(*pattern, *at)) {
             at++;
             pattern++;
         } else if (after_star) {

@@ -5,7 +5,8 @@
 #include <stddef.h>
 
 /* Whether the text matches one of the patterns, which '|' separates. '*' stands for any bytes and
- * '#' for a whole number, which goes to `number` unless that is NULL. ASCII case is ignored. */
+ * '#' for a whole number, which goes to `number` unless that is NULL. ASCII case is ignored,
+ * and '_' matches a space too. */
 bool jk_pattern_matches(const char *patterns, const char *text, size_t length, long *number);
 
 /* The same for a whole string. NULL patterns match nothing. */

@@ -42,6 +42,13 @@ JK_MUST_CHECK jk_status jk_table_next(jk_table *table, jk_error **error);
 /* Whether the row's cells can be matched with the columns: it is neither too wide nor cut short. */
 bool jk_table_row_fits(const jk_table *table);
 
+/* The row with its cells where the file has them, even under a later header. */
+static inline const jk_cells *jk_table_row_as_written(const jk_table *table)
+{
+    bool reordered = table->ordered_width && *jk_cell(&table->row, 0) != '#';
+    return reordered ? &table->spare : &table->row;
+}
+
 /* The decimal mark. Where the first rows left it open, semicolons go with decimal commas. */
 static inline char jk_table_decimal(const jk_table *table)
 {

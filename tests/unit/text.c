@@ -9,7 +9,8 @@
 #include "check.h"
 #include "energy/response.h"
 #include "table/heading.h"
-#include "table/moment.h"
+#include "table/minute.h"
+#include "table/pattern.h"
 
 TEST(numbers_are_read_as_strtod_reads_them)
 {
@@ -21,6 +22,49 @@ TEST(numbers_are_read_as_strtod_reads_them)
         snprintf(text, sizeof text, i % 2 ? "%.*f" : "%.*e", digits, value);
         assert_true(jk_number_parse(text, &value));
         assert_true(value == strtod(text, NULL));
+        value = NAN;
+        if (jk_number_scan_plain(text, '.', &value))
+            assert_true(value == strtod(text, NULL));
+    }
+}
+
+TEST(numbers_halfway_between_two_doubles_round_to_even)
+{
+    uint64_t seed = 2;
+    for (int i = 0; i < 20000; i++) {
+        char text[64];
+        /* An odd number of 54 bits lies halfway, and so does its half or its quarter. */
+        uint64_t odd = UINT64_C(1) << 53 | (uint64_t)(jk_random(&seed) * 0x1p53) | 1;
+        uint64_t digits = odd * (i % 3 == 0 ? 1 : i % 3 == 1 ? 5 : 25) + (uint64_t)(i % 5) - 2;
+        snprintf(text, sizeof text, "%llue-%d", (unsigned long long)digits, i % 3);
+        assert_true(jk_number_scaled(digits, -(i % 3)) == strtod(text, NULL));
+    }
+}
+
+TEST(patterns_match_names)
+{
+    long number = -1;
+    assert_true(jk_pattern_matches("x|gpu#_power*", "GPU12 Power (mW)", 16, &number));
+    assert_int_equal(number, 12);
+    assert_true(jk_is_like("a [W] b [W]", "*[W]"));
+    assert_true(jk_is_like("", "a|*"));
+    assert_false(jk_is_like("gpu_power", "gpu#_power|gpu power|gpu"));
+    assert_false(jk_is_like("a|b", "a|b"));
+    assert_false(jk_is_like("a", NULL));
+}
+
+TEST(every_day_is_counted_as_timegm_counts_it)
+{
+    jk_minute minute = {0};
+    for (time_t seconds = 0; seconds < 4102444800; seconds += 86399) {
+        char text[32];
+        struct tm date;
+        jk_moment moment;
+        strftime(text, sizeof text, "%F %T", gmtime_r(&seconds, &date));
+        for (int again = 0; again < 2; again++) {
+            assert_true(jk_minute_parse(&minute, text, &moment));
+            assert_int_equal(moment.day[0] * JK_NS_PER_DAY + moment.time_ns, seconds * JK_NS_PER_S);
+        }
     }
 }
 
@@ -73,6 +117,7 @@ TEST(headings_give_their_units)
                  {"timeMs", "time", 1e-3},
                  {"P/mW", "P", 1e-3},
                  {"watts", "watts", 1},
+                 {"C2 in A", "C2", 1},
                  {"gpu_a", "gpu_a", 0},
                  {"power_min", "power_min", 0}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
