@@ -207,6 +207,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_read_as_strtod_reads_them),
+        cmocka_unit_test(numbers_halfway_between_two_doubles_round_to_even),
+        cmocka_unit_test(patterns_match_names),
+        cmocka_unit_test(every_day_is_counted_as_timegm_counts_it),
         cmocka_unit_test(thousands_are_grouped_only_in_threes),
         cmocka_unit_test(quantities_need_their_units),
         cmocka_unit_test(values_are_shown_with_three_digits),
