@@ -89,14 +89,16 @@ static shape shape_of(sample *head, size_t line, char separator, jk_recogniser r
 static size_t score(const shape *shapes, size_t count, size_t line)
 {
     const shape *own = &shapes[line];
+    size_t uses = (size_t)__builtin_popcount(own->uses);
     size_t rows = 0;
     size_t data = 0;
     for (size_t i = line + 1; i < count && i <= line + ROWS_CHECKED; i++) {
-        bool fits = shapes[i].width == own->width || (own->uses && shapes[i].width < own->width);
+        /* A line with three uses is a header, even if unquoted names make its rows wider. */
+        bool fits =
+            shapes[i].width == own->width || (uses && shapes[i].width < own->width) || uses >= 3;
         rows += shapes[i].data && fits;
         data = shapes[i].data > data && fits ? shapes[i].data : data;
     }
-    size_t uses = (size_t)__builtin_popcount(own->uses);
     if (rows == 0)
         return uses >= 2 && line + 1 == count ? uses : 0; /* a header with no rows yet */
     bool adjoins = shapes[line + 1].data > 0;
