@@ -40,13 +40,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-/* Until output.c has it. */
-__attribute__((weak)) jk_status write_outputs(const jk_result *result, const destination *to,
-                                              jk_error **error)
-{
-    return jk_result_write(result, to->format, to->stream, error);
-}
-
 int command_analyze(int argc, char **argv)
 {
     const struct argp argp = {options, parse, "FILE...",

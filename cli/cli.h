@@ -83,6 +83,8 @@ typedef struct input_choice {
     jk_read_options options;
     text_list columns;
     text_list regions;
+    const char *rig;
+    const char *pulses;
 } input_choice;
 
 typedef struct reference_choice {

@@ -138,6 +138,8 @@ int command_diff(int argc, char **argv)
         .diff.size = sizeof given.diff,
         .run = {.size = sizeof given.run, .repeats = USUAL_REPEATS, .adopt_orphans = true}};
     argp_parse(&argp, argc, argv, 0, NULL, &given);
+    given.sensors.options.rig =
+        given.input.rig; /* argp gives --rig to the first group that has it */
     jk_trace *both = NULL;
     jk_error *error = NULL;
     int exit_status = 0;

@@ -9,6 +9,8 @@ enum {
     ENCODING,
     DECIMAL,
     REGIONS_OFFSET,
+    RIG,
+    PULSES,
     REFERENCE,
     REFERENCE_CHANNEL,
     OFFSET
@@ -27,6 +29,10 @@ static error_t parse_input(int key, char *text, struct argp_state *state)
         return 0;
     case REGIONS_OFFSET:
         choice->options.regions_offset = text;
+        return 0;
+    case RIG:
+    case PULSES:
+        *(key == RIG ? &choice->rig : &choice->pulses) = text;
         return 0;
     case INPUT_FORMAT:
         choice->options.format = text;
@@ -66,6 +72,9 @@ const struct argp input_argp = {
          0},
         {"encoding", ENCODING, "NAME", 0, "The text's encoding, if it is not UTF-8", 0},
         {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
+        {"rig", RIG, "FILE", 0, "Name rails and add them up, as this JSON file says", 0},
+        {"pulses", PULSES, "CHANNEL[,name=NAME][,threshold=1.5V]", 0,
+         "Make a frame from each pulse of this channel to the next", 0},
         {0}},
     .parser = parse_input};
 
@@ -82,7 +91,9 @@ const struct argp offset_argp = {
 static jk_status prepare(jk_trace *trace, void *context, jk_error **error)
 {
     const input_choice *input = context;
-    jk_status status = JK_OK;
+    jk_status status = input->rig ? jk_trace_apply_rig(trace, input->rig, error) : JK_OK;
+    if (status == JK_OK && input->pulses)
+        status = jk_trace_add_frames(trace, input->pulses, error);
     for (size_t i = 0; status == JK_OK && i < input->regions.count; i++) {
         reading_line line;
         jk_read_options options = begin_reading(input, &line);

@@ -7,6 +7,9 @@ enum {
     SENSOR = 0x100,
     IDLE_POWER,
     PEAK_POWER,
+    INSTRUMENT_TIMEOUT,
+    RIG,
+    FRAME_PIN,
     PERIOD,
     NO_SETTLE,
     FORCE,
@@ -44,6 +47,10 @@ static error_t parse_sensor(int key, char *text, struct argp_state *state)
     case IDLE_POWER:
         choice->options.idle_w = parse_positive(state, "--idle-power", text, JK_QUANTITY_POWER);
         return 0;
+    case INSTRUMENT_TIMEOUT:
+        choice->options.instrument_timeout_s =
+            parse_positive(state, "--instrument-timeout", text, JK_QUANTITY_TIME);
+        return 0;
     case PEAK_POWER:
         choice->options.peak_w = parse_positive(state, "--peak-power", text, JK_QUANTITY_POWER);
         return 0;
@@ -56,12 +63,15 @@ const struct argp sensor_argp = {
     (const struct argp_option[]){
         {"sensor", SENSOR, "SPEC", 0,
          "Read this source; repeatable: auto (the default), rapl, nvml[:N], jetson, amdgpu[:N], "
-         "arc[:N], hwmon, battery, cray, estimate, sim:tx2, sim:rtx3090, sim:a100",
+         "arc[:N], hwmon, battery, cray, estimate, sim:tx2, sim:rtx3090, sim:a100, "
+         "tinkerforge:HOST:PORT, hmc8015:VISA-RESOURCE, scope:SETUP.json, powersensor3:DEVICE",
          0},
         {"idle-power", IDLE_POWER, "POWER", 0,
          "For the estimate: this machine's power when idle, such as 8W", 0},
         {"peak-power", PEAK_POWER, "POWER", 0, "For the estimate: its power with every CPU busy",
          0},
+        {"instrument-timeout", INSTRUMENT_TIMEOUT, "TIME", 0,
+         "How long an instrument may be silent; by default 2.5s, or 10s over SCPI", 0},
         {0}},
     .parser = parse_sensor};
 
@@ -78,6 +88,10 @@ static error_t parse_recording(int key, char *text, struct argp_state *state)
     case PERIOD:
         options->period_s = parse_quantity(state, "--period", text, JK_QUANTITY_TIME);
         options->free_run = options->period_s == 0;
+        return 0;
+    case RIG:
+    case FRAME_PIN:
+        *(key == RIG ? &options->rig : &options->frame_pin) = text;
         return 0;
     case NO_SETTLE:
         options->no_settle = true;
@@ -103,6 +117,10 @@ const struct argp recording_argp = {
         {"no-profiles", NO_PROFILES, NULL, 0,
          "Do not use the profiles that `joulekit calibrate` has kept", 0},
         {"as-root", AS_ROOT, NULL, 0, "Under sudo, keep root for the command and the files", 0},
+        {"rig", RIG, "FILE", 0,
+         "Name rails and add them up, as this JSON file says; the recording keeps it", 0},
+        {"frame-pin", FRAME_PIN, "PIN", 0,
+         "Have jk_frame pulse this pin, such as gpio:/dev/gpiochip0,line=17", 0},
         {0}},
     .parser = parse_recording};
 
