@@ -12,7 +12,6 @@
 #include <joulekit/jobs.h>
 #include <joulekit/laps.h>
 #include <joulekit/live.h>
-#include <joulekit/marks.f90>
 #include <joulekit/marks.h>
 #include <joulekit/nn.h>
 #include <joulekit/picture.h>
