@@ -168,6 +168,13 @@ def test_bad_input_gets_one_message_that_names_the_file_and_the_cause(content, c
     assert "log.csv" in done.stderr and cause in done.stderr
 
 
+def test_a_pulse_column_needs_no_power_beside_it():
+    log = write_table("log.csv", "time_s,pin [V]", [(0, 0), (1, 3.3)])
+    assert "no power" in joulekit("export", log, "-o", "out.csv", status=1).stderr
+    joulekit("export", log, "--column=pulse=pin", "-o", "out.csv")
+    assert "3.3" in Path("out.csv").read_text()
+
+
 def test_what_is_no_file():
     assert "absent.csv: cannot open" in joulekit("analyze", "absent.csv", status=1).stderr
     assert "directory" in joulekit("analyze", ".", status=1).stderr
@@ -234,6 +241,13 @@ def test_nvidia_smi_with_a_gpu_that_gives_no_power():
     log = smi("timestamp, index, power.draw [W]\n", lambda gpu: f"{gpu}, {'[N/A]' if gpu else 9}")
     total = analyze(log)["total"]
     assert (total["energy_j"], total["status"]) == (approx(90), "partial")
+
+
+@pytest.mark.parametrize(("module", "joules"), [("300 W", 6000), ("[N/A]", 2000)])
+def test_nvidia_smi_with_a_module_around_each_gpu(module, joules):
+    header = "timestamp, index, power.draw [W], module.power.draw.average [W]\n"
+    total = analyze(smi(header, lambda gpu: f"{gpu}, 100 W, {module}"), "--method=raw")["total"]
+    assert (total["energy_j"], total["status"]) == (approx(joules), "ok")
 
 
 def test_nvidia_smi_throttling_and_conditions():

@@ -7,6 +7,8 @@
 #include "formats/rows.h"
 #include "table/pattern.h"
 
+/* Its German edition translates the names. */
+#define PACKAGE "CPU Package Power*[W]|CPU-Gesamt-Leistungsaufnahme*[W]|CPU-Package-Leistung*[W]"
 #define NEVER .counting = JK_COUNTING_NEVER
 
 /* What AMD's cards report for the chip and its memory, without the regulators' loss. */
@@ -22,7 +24,7 @@ static const jk_part other = {NULL, JK_ROLE_OTHER, NEVER};
 /* The degree sign is in the machine's own code page, so any bytes may stand for it. */
 static const jk_column_rule rules[] = {
     {"*Limit*|*Distance to*", .unit = NULL},
-    {"CPU Package Power*[W]", "W", .part = &jk_part_package},
+    {PACKAGE, "W", .part = &jk_part_package},
     {"IA Cores Power*[W]|CPU Core Power*[W]", "W", .part = &jk_part_cores},
     {"GT Cores Power*[W]|IGPU Power*[W]", "W", .part = &jk_part_integrated_gpu},
     {"Total DRAM Power*[W]|DRAM Power*[W]", "W", .part = &jk_part_dram},
@@ -128,7 +130,7 @@ static verdict guess(const jk_rows *rows, size_t first, size_t end)
 static void number_gpus(jk_rows *rows, const reader *state)
 {
     long number = 0;
-    bool has_package = jk_column_like(&rows->table, "CPU Package Power*") != JK_NO_INDEX;
+    bool has_package = jk_column_like(&rows->table, PACKAGE) != JK_NO_INDEX;
     for (size_t first = 0, end = 0; first < rows->table.columns; first = end, number++) {
         end = end_of_gpu(rows, first);
         verdict kind = has_package ? UNKNOWN : DISCRETE;
@@ -166,7 +168,8 @@ static jk_status read_rows(jk_rows *rows, jk_error **error)
 
 static const jk_tool hwinfo = {
     .name = "hwinfo",
-    .header = "Date*Time*Memory Load [%]*|Date*Time*[Yes/No]*|Date*Time*CPU Package Power*[W]*|"
+    .header = "Date*Time*Memory Load [%]*|Date*Time*[MB]*[%]*[V]*[MHz]*[W]*|"
+              "Date*Time*[Yes/No]*|Date*Time*CPU Package Power*[W]*|"
               "Date*Time*GPU Temperature [*C]*GPU*[W]*|Date*Time*GPU Power [W]*GPU*[MHz]*",
     .rules = rules,
     .remedy = "Have HWiNFO log a power sensor, such as CPU Package Power.",

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/nvidia.h"
 #include "formats/rows.h"
+#include "table/pattern.h"
 
 enum {
     MOST_GPUS = 16
@@ -61,8 +62,8 @@ static void share_out(jk_rows *rows, jk_trace *trace, size_t gpus)
     if (trace->failed)
         return;
     for (size_t i = 0; i < gpus; i++)
-        rows->devices[i] =
-            (jk_log_device){.key = jk_names_format(&trace->names, "%zu", i), .model = rows->devices[0].model};
+        rows->devices[i] = (jk_log_device){.key = jk_names_format(&trace->names, "%zu", i),
+                                           .model = rows->devices[0].model};
     rows->device_count = gpus;
     jk_trace_warn(trace,
                   "%s has no index column, but its rows come in groups of %zu, so they are "
@@ -162,6 +163,27 @@ static void describe_views(jk_trace *trace, const jk_log_device *gpu, const char
     }
 }
 
+/* On Grace Hopper, module.power.draw holds the GPU, the CPU and their memories. */
+static void describe_module(jk_trace *trace, const jk_log_device *gpu)
+{
+    const char *module = NULL;
+    for (size_t i = gpu->first_track; i < gpu->end_track; i++) {
+        jk_channel *channel = &trace->tracks.items[i].channel;
+        if (!jk_is_like(channel->label, "module*power*draw*") ||
+            !has_readings(&trace->tracks.items[i]))
+            continue;
+        module = module ? module : channel->id;
+        channel->device = module;
+        channel->role = JK_ROLE_MODULE;
+        channel->counting = JK_COUNTING_PART;
+    }
+    for (size_t i = gpu->first_track; i < gpu->end_track; i++) {
+        jk_channel *channel = &trace->tracks.items[i].channel;
+        if (channel->role == JK_ROLE_GPU && channel->counting == JK_COUNTING_PART)
+            channel->parent = module;
+    }
+}
+
 static const jk_tool nvidia_smi = {
     .name = "nvidia-smi",
     .gpu = "gpu",
@@ -176,15 +198,18 @@ jk_status jk_nvidia_smi_read(jk_rows *rows, jk_error **error)
     if (rows->columns.device == JK_NO_INDEX)
         find_gpus(rows, rows->trace);
     JK_TRY(jk_rows_store(rows, error));
-    for (size_t i = 0; i < rows->device_count; i++)
+    for (size_t i = 0; i < rows->device_count; i++) {
         describe_views(rows->trace, &rows->devices[i], rows->driver);
+        describe_module(rows->trace, &rows->devices[i]);
+    }
     return JK_OK;
 }
 
 static jk_status read_log(jk_input *input, const jk_read_options *options, jk_trace *trace,
                           jk_error **error)
 {
-    jk_rows rows = {.tool = &nvidia_smi, .options = options, .trace = trace, .columns.nvidia = true};
+    jk_rows rows = {
+        .tool = &nvidia_smi, .options = options, .trace = trace, .columns.nvidia = true};
     return jk_rows_take(&rows, input, error);
 }
 
