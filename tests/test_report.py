@@ -137,6 +137,15 @@ def test_regions_beyond_the_lanes_are_counted():
     assert "236 regions are not drawn" in notes and "200 of 301 levels" in notes
 
 
+def test_too_many_regions_share_bars_and_none_is_lost():
+    rows = [("ab"[i % 2], i * 4e-6, i * 4e-6 + 3e-6) for i in range(210_000)] + [("long", 2, 9)]
+    arguments = (steady(), write_regions(rows))
+    bars = only(report(*arguments).timelines)["bars"]
+    assert len(bars) <= 200_000 and sum(bar[4] for bar in bars) == len(rows)
+    assert bars[-1] == ("long", 2, 9, 0, 1)
+    assert len(list(svg(*arguments).iter(f"{SVG}rect"))) < 20
+
+
 def test_the_flame_graph_follows_paths_and_adds_up():
     rows = [("a", 0, 4), ("x", 1, 2), ("b", 3, 9), ("x", 5, 7), ("x", 7.5, 8.5)]
     flame = report(steady(), write_regions(rows)).flame
@@ -192,6 +201,12 @@ def test_frames_are_overlaid_in_bins_of_10_ms():
         approx([20, 10, 50, 0], abs=1e-4),
     ]
     assert not any("within a frame" in warning for warning in page.warnings)
+
+
+def test_a_frame_that_lost_its_start_is_not_overlaid():
+    frames = write_regions([("frame", 0.03 * i, 0.03 * (i + 1)) for i in range(10)])
+    first = report(*framed(), frames, "--from=15ms", "--each").table("Bin from")[0]
+    assert (first["Frames"], first["Mean"]) == approx((9, 100))
 
 
 def test_any_region_can_be_overlaid_in_other_bins():
@@ -324,6 +339,11 @@ def test_the_svg_has_axes_lines_and_regions_and_no_script():
     assert tags == {"svg", "g", "path", "rect", "text", "title"}
 
 
+@pytest.mark.parametrize("watts, exponent", [(400_000, 3), (0.0004, -6)])
+def test_long_ticks_leave_their_power_of_ten_to_the_label(watts, exponent):
+    assert {"400", f"Power (W) × 1e{exponent}"} <= set(texts_of(svg(steady(watts))))
+
+
 @pytest.mark.parametrize("name", HOSTILE)
 def test_names_stay_text(name):
     def shape(text):
@@ -349,7 +369,9 @@ def test_what_xml_cannot_hold_is_replaced():
     assert {"a\\x1b\ufffdb", "\\xff"} <= set(texts_of(picture))
 
 
-@pytest.mark.parametrize("rows", [[(0, 5), (1, 5)], [(0, 0), (1, 0)], [(0, -5), (1e-9, 1e12)]])
+@pytest.mark.parametrize(
+    "rows", [[(0, 5), (1, 5)], [(0, 0), (1, 0)], [(0, 0), (1, 1e-300)], [(0, -5), (1e-9, 1e12)]]
+)
 def test_odd_logs_give_finite_pictures(rows):
     log = write_table("log.csv", "time_s,power_w", rows)
     regions = write_regions([("frame", 0.5, 0.5), ("frame", 50, 60)])

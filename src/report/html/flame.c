@@ -33,7 +33,7 @@ typedef struct palette {
 
 static double weight_of(const jk_flame_node *node)
 {
-    return isfinite(node->weight) && node->weight > 0 ? node->weight : 0;
+    return isnormal(node->weight) && node->weight > 0 ? node->weight : 0;
 }
 
 static bool is_drawn(const box *placed)

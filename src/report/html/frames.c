@@ -161,15 +161,28 @@ static void warn_if_slow(jk_page *page, const jk_scene *scene, double bin_s)
                         jk_channel_name(scene->result, slowest), jk_duration(blur_s).text);
 }
 
-/* `channel` is NULL for them all. */
-static void gather(jk_page *page, frames *all, const jk_result *result, const jk_channel *channel)
+/* Where --from cut the readings, the frame that it cut has lost the start that would line it up. */
+static double cut_at(const jk_scene *scene)
 {
+    double start_s = scene->result->sheet.figures->intervals->start_s;
+    for (size_t i = 0; i < scene->strands.count; i++)
+        if (jk_curve_time(scene->strands.items[i].curve, 0) < start_s)
+            return start_s;
+    return NAN;
+}
+
+/* `channel` is NULL for them all. */
+static void gather(jk_page *page, frames *all, const jk_scene *scene, const jk_channel *channel)
+{
+    const jk_result *result = scene->result;
+    double cut_s = cut_at(scene);
     bool *served = jk_members_served(result, channel);
     page->failed |= !served;
     all->times.count = 0;
     for (size_t i = 0; served && i < result->occurrences.count; i++) {
         const jk_occurrence *one = &result->occurrences.items[i];
-        if (result->sheet.figures[one->figures].summary.name == all->name && served[one->member])
+        if (result->sheet.figures[one->figures].summary.name == all->name && served[one->member] &&
+            one->time.start_s != cut_s)
             page->failed |= !JK_PUSH(all->times, one->time);
     }
     free(served);
@@ -185,7 +198,7 @@ static void write_charts(jk_page *page, const jk_scene *scene, frames *all)
     jk_listing table = {0};
     jk_listing_headings(&table, "Sensor|Bin from|Frames|Mean|Standard deviation");
     for (size_t i = 0; i < count; i++) {
-        gather(page, all, scene->result, chosen[i]->channel);
+        gather(page, all, scene, chosen[i]->channel);
         if (!all->times.count)
             continue;
         bin *bins = calloc(all->bins, sizeof *bins);
@@ -226,7 +239,7 @@ static jk_moments choose_length(jk_page *page, frames *all)
 static void write_overlay(jk_page *page, const jk_scene *scene, const char *name, double bin_s)
 {
     frames all = {name, .bin_s = bin_s};
-    gather(page, &all, scene->result, NULL);
+    gather(page, &all, scene, NULL);
     jk_moments lengths = choose_length(page, &all);
     if (all.bins) {
         jk_page_heading(page, "Frames: %s", name);

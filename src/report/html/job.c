@@ -71,7 +71,8 @@ static void overlay_nodes(jk_page *page, const jk_scene *scene, jk_imbalance imb
             trails[count++].faint = !extreme;
         }
     }
-    jk_phrase title = jk_say_named(stride > 1 ? "A sample of the nodes" : "Every node",
+    jk_phrase title = jk_say_named(stride > 1 ? "The extremes, and a sample of the other nodes"
+                                              : "The extremes, and the other nodes",
                                    result->sheet.figures->total.origin);
     jk_page_chart(page, &(jk_chart){title.text, "Time (s)", "Power (W)", trails, count,
                                     .from_zero = true, .wide = true});

@@ -22,7 +22,8 @@ static double tick_step(const jk_scale *scale)
 
 void jk_scale_settle(jk_scale *scale, bool round)
 {
-    if (!isfinite(scale->high - scale->low) || scale->low > scale->high)
+    if (!isfinite(scale->high - scale->low) || scale->low > scale->high ||
+        fmax(fabs(scale->low), fabs(scale->high)) < 1e-200)
         scale->low = scale->high = 0;
     if (scale->high - scale->low <= 1e-14 * fabs(scale->high)) {
         double half = scale->high == 0 ? 0.5 : 0.05 * fabs(scale->high);
@@ -111,8 +112,15 @@ void jk_plot_x_axis(jk_page *page, const jk_scale *x, const jk_scale *y, const c
 void jk_plot_y_axis(jk_page *page, const jk_scale *x, const jk_scale *y, const char *label)
 {
     char text[40];
+    char scaled_label[256];
     double at = 0;
-    for (int i = 0; find_tick(y, i, &at, text); i++) {
+    /* Long numbers would run into the label, so it takes their power of ten. */
+    double largest = fmax(fabs(y->low), fabs(y->high));
+    int exponent = largest >= 1e5 || largest < 0.01 ? 3 * (int)floor(log10(largest) / 3) : 0;
+    jk_scale ticks = {y->low / pow(10, exponent), y->high / pow(10, exponent), y->from, y->to};
+    if (exponent)
+        label = jk_format(scaled_label, sizeof scaled_label, "%.200s × 1e%d", label, exponent);
+    for (int i = 0; find_tick(&ticks, i, &at, text); i++) {
         write_rule(page, x->from, at, x->to, at, 0.1);
         jk_plot_text(page, x->from - 7, at + 4, "end", INFINITY, text);
     }

@@ -2,13 +2,19 @@
 // since it would take a name for markup.
 "use strict";
 addEventListener("DOMContentLoaded", () => {
-  const AXIS_WIDTH = 48;
+  const AXIS_WIDTH = 60;
   const PALE = 0.45;
 
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const style = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
   const pale = (colour, alpha) => colour + Math.round(255 * alpha).toString(16).padStart(2, "0");
   const digits = (value, count) => String(+value.toPrecision(count));
+  const seconds = (value) => `${digits(Math.abs(value) < 1e-12 ? 0 : value, 14)} s`;
+  const watts = (value) => {
+    const [size, unit] = [[1e6, "MW"], [1e3, "kW"], [1, "W"], [1e-3, "mW"], [1e-6, "µW"]]
+      .find(([least]) => Math.abs(value) >= least) ?? [1, "W"];
+    return `${digits(value / size, 3)} ${unit}`;
+  };
   const lasting = (s) => (s < 1e-3 ? `${digits(s * 1e6, 3)} µs` :
     s < 1 ? `${digits(s * 1e3, 3)} ms` : `${digits(s, 4)} s`);
 
@@ -26,9 +32,9 @@ addEventListener("DOMContentLoaded", () => {
   // The line's lowest and highest values between two times, in the order in which they come.
   function extremes({ time, power }, from, to) {
     let low = Infinity, high = -Infinity, rising = true;
-    const take = (watts) => {
-      if (watts < low) [low, rising] = [watts, false];
-      if (watts > high) [high, rising] = [watts, true];
+    const take = (value) => {
+      if (value < low) [low, rising] = [value, false];
+      if (value > high) [high, rising] = [value, true];
     };
     const cross = (i, at) => {
       if (i === 0 || i === time.length || power[i] === null || power[i - 1] === null) return;
@@ -145,7 +151,6 @@ addEventListener("DOMContentLoaded", () => {
         const color = pale(style(`--c${colour}`), raw ? PALE : 1);
         series[i] = { color, strokeWidth: time.length > 5000 ? 1 : 1.5 };
       });
-      const label = (unit) => (value) => `${digits(value, 14)} ${unit}`;
       return {
         labels: ["time", ...strands.map((_, i) => String(i))],
         series,
@@ -159,8 +164,8 @@ addEventListener("DOMContentLoaded", () => {
         axisLineColor: style("--faint"),
         axisLabelFontSize: 12,
         axes: {
-          x: { axisLabelFormatter: label("s"), axisLabelWidth: 2 * AXIS_WIDTH, pixelsPerLabel: 100 },
-          y: { axisLabelFormatter: label("W"), axisLabelWidth: AXIS_WIDTH, pixelsPerLabel: 36 },
+          x: { axisLabelFormatter: seconds, axisLabelWidth: 2 * AXIS_WIDTH, pixelsPerLabel: 100 },
+          y: { axisLabelFormatter: watts, axisLabelWidth: AXIS_WIDTH, pixelsPerLabel: 36 },
         },
         underlayCallback: (context, area, graph) => this.shade(context, area, graph),
         drawCallback: (graph) => {
@@ -274,8 +279,9 @@ addEventListener("DOMContentLoaded", () => {
       if (to < this.range[0] || from > this.range[1]) return [];
       const decimals = Math.min(9, Math.max(0, Math.ceil(-Math.log10(to - from))));
       const lines = this.strands.filter(({ box }) => box.checked).map((strand) => {
-        const ends = extremes(strand, from, to).sort((a, b) => a - b).map((watts) => digits(watts, 3));
-        return `${strand.name}: ${isNaN(ends[0]) ? "no reading" : `${[...new Set(ends)].join(" to ")} W`}`;
+        const ends = extremes(strand, from, to).sort((a, b) => a - b);
+        const span = [...new Set(ends.map(watts))].join(" to ");
+        return `${strand.name}: ${isNaN(ends[0]) ? "no reading" : span}`;
       });
       return [`${((from + to) / 2).toFixed(decimals)} s`, ...lines];
     }
