@@ -21,7 +21,7 @@ const char *jk_column_name(jk_names *names, const char *id, jk_origin origin, co
 const jk_curve *jk_column_curve(const jk_selection *selection, const jk_sample_column *column)
 {
     const jk_curves *curves = selection->channels.items[column->channel].curves;
-    return column->holds == JK_HOLDS_RAW ? &curves->raw : jk_best_curve(curves);
+    return column->holds == JK_HOLDS_CORRECTED ? jk_best_curve(curves) : &curves->raw;
 }
 
 /* A derived channel is shown on the rows of its first input. */

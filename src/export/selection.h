@@ -57,5 +57,12 @@ static inline int64_t jk_selected_time(const jk_selection *selection, int64_t ti
 /* The curve of a column of raw or corrected power. */
 const jk_curve *jk_column_curve(const jk_selection *selection, const jk_sample_column *column);
 
+/* Whether it is corrected power that needed no correction, and so equals the column before it. */
+static inline bool jk_column_repeats(const jk_selection *selection, const jk_sample_column *column)
+{
+    return column->holds == JK_HOLDS_CORRECTED &&
+           selection->channels.items[column->channel].curves->corrected.count == 0;
+}
+
 /* "ID:figure", and "ID:simulated_figure" for what was not measured. */
 const char *jk_column_name(jk_names *names, const char *id, jk_origin origin, const char *figure);

@@ -57,8 +57,7 @@ static char *counter_for(timeline *out, const jk_sample_column *column)
     const jk_chosen *chosen = &out->selection->channels.items[column->channel];
     const jk_channel *channel = &chosen->track->channel;
     bool corrected = column->holds == JK_HOLDS_CORRECTED;
-    if (corrected ? chosen->curves->corrected.count == 0
-                  : chosen->curves && column->kind > JK_KIND_MEAN)
+    if (jk_column_repeats(out->selection, column) || (chosen->curves && column->kind > JK_KIND_MEAN))
         return NULL;
     char name[4096];
     char valid[sizeof name];
@@ -96,9 +95,7 @@ static void add_column(timeline *out, const char *counter, const jk_sample_colum
     if (!chosen->curves)
         add_readings(out, counter, chosen->track);
     else
-        add_curve(out, counter,
-                  column->holds == JK_HOLDS_CORRECTED ? &chosen->curves->corrected
-                                                      : &chosen->curves->raw);
+        add_curve(out, counter, jk_column_curve(out->selection, column));
 }
 
 static void add_counters(timeline *out)

@@ -58,16 +58,14 @@ static double value_at(const jk_walk *walk, const jk_sample_column *column, size
 {
     const jk_selection *selection = walk->selection;
     const jk_chosen *chosen = &selection->channels.items[column->channel];
-    const jk_channel *channel = &chosen->track->channel;
+    
     if (chosen->series != walk->series)
         return NAN;
     if (column->holds == JK_HOLDS_READINGS)
         return jk_track_value(chosen->track, row);
+    if (jk_column_repeats(selection, column))
+        return walk->values[column - selection->columns.items - 1];
     const jk_curve *curve = jk_column_curve(selection, column);
-    /* Watts that needed no correction stay as they were read, to the last digit. */
-    if (curve == &chosen->curves->raw && chosen->track->series != JK_NO_INDEX &&
-        channel->quantity == JK_QUANTITY_POWER && channel->kind == column->kind)
-        return jk_track_value(chosen->track, row);
     if (column->kind == JK_KIND_MEAN)
         return jk_walk_mean(walk, curve);
     return jk_digits_round(
