@@ -129,7 +129,7 @@ def main(root: Path) -> bool:
     marked, analysed, unmeasured, zeus_us, carbon_us = (
         sorted(c)[ROUNDS // 2] for c in zip(*rounds)
     )
-    ratio = marked / zeus_us
+    ratio: float = marked / zeus_us
     print(
         f"{'an empty Python region / a Zeus window':<44} {ratio:7.3f} x   goal {GOAL:<4g} "
         f"{'met' if ratio <= GOAL else 'MISSED':<7}{marked:.2f} us / {zeus_us:.1f} us"

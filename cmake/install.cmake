@@ -1,23 +1,19 @@
 include(CMakePackageConfigHelpers)
 
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(TARGETS joulekit-cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
 if(JOULEKIT_STATIC)
-  install(TARGETS joulekit-cli joulekit-marks)
+  install(TARGETS joulekit-marks ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(FILES include/joulekit/api.h include/joulekit/marks.h
           DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/joulekit)
-  install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-  install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
   return()
 endif()
 
 install(TARGETS joulekit joulekit-marks EXPORT joulekit-targets
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-install(TARGETS joulekit-cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(DIRECTORY include/joulekit DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/joulekit)
-install(FILES packaging/60-joulekit-rapl.rules DESTINATION ${CMAKE_INSTALL_DATADIR}/joulekit)
-install_manuals(${CMAKE_INSTALL_DATADIR})
-install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/joulekit)
 install(EXPORT joulekit-targets NAMESPACE joulekit:: FILE joulekit-config.cmake

@@ -2,6 +2,3 @@
 install(TARGETS joulekit joulekit-marks LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} NAMELINK_SKIP)
 install(TARGETS joulekit-cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS joulekit-launcher RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
-install(DIRECTORY schemas DESTINATION ${SKBUILD_DATA_DIR}/share/joulekit)
-install(FILES packaging/60-joulekit-rapl.rules DESTINATION ${SKBUILD_DATA_DIR}/share/joulekit)
-install_manuals(${SKBUILD_DATA_DIR}/share)

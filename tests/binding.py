@@ -46,6 +46,6 @@ def python(text, *args, **options):
 
 
 def runtimes():
-    """For LD_PRELOAD. ASan cannot pass on a C++ exception unless it finds libstdc++ at its start."""
+    """For LD_PRELOAD. ASan cannot pass a C++ exception on unless it starts with libstdc++."""
     asked = (["cc", f"-print-file-name={name}"] for name in ("libasan.so", "libstdc++.so"))
     return ":".join(subprocess.check_output(each, text=True).strip() for each in asked)

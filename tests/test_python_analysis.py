@@ -1,5 +1,6 @@
 """read(), analyze(), calibrate(), and what can be had from their results."""
 
+import contextlib
 import datetime
 import gc
 import json
@@ -8,6 +9,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import binding
+import machines
 import numpy as np
 import pandas as pd
 import product
@@ -46,7 +48,7 @@ def log(own_folder):
             "--regions=regions.csv --regions-offset=-0.5s",
         ),
         (
-            {"price": 0.3, "currency": "EUR", "carbon": 350, "pue": 1.2},
+            {"price_per_kwh": 0.3, "currency": "EUR", "carbon_g_per_kwh": 350, "pue": 1.2},
             "--price=0.30EUR/kWh --carbon=350g/kWh --pue=1.2",
         ),
     ],
@@ -56,7 +58,9 @@ def test_options_mean_what_the_commands_flags_do(options, flags):
 
 
 def test_cost_and_emissions():
-    result = jk.analyze("log.csv", regions=REGIONS, price=0.36, carbon=720, pue=1.5)
+    result = jk.analyze(
+        "log.csv", regions=REGIONS, price_per_kwh=0.36, carbon_g_per_kwh=720, pue=1.5
+    )
     assert (result.footprint.cost, result.footprint.co2e_g) == approx((3e-5, 0.06))
     assert result.to_pandas()["co2e_g"].tolist() == approx([0.06, 0.0045])
     assert "0.0045" in result._repr_html_()
@@ -144,6 +148,18 @@ def test_several_sources_share_a_timeline():
     assert len(jk.read(sources).channels) == 3
     with pytest.raises(jk.ResourceError, match="absent.csv"):
         jk.analyze(sources, regions="absent.csv")
+
+
+def test_a_jobs_recordings_give_what_the_command_gives(monkeypatch):
+    machines.orin_nano()
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "3")
+    with contextlib.ExitStack() as job:
+        for rank in "02":
+            monkeypatch.setenv("OMPI_COMM_WORLD_RANK", rank)
+            job.enter_context(jk.measure(output=f"{rank}.jk", settle=False))
+    result = jk.analyze(sorted(Path().glob("*.jk")))
+    assert result.to_dict() == product.analyze("0.jk", "2.jk")
+    assert ([each.rank for each in result.ranks], result.missing_ranks) == ([0, 2], [1])
 
 
 def test_a_bad_parquet_file_is_named():

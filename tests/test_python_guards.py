@@ -69,9 +69,9 @@ ODD_VALUES = r"""
     table = {"time_s": [0, 1, 2], "power_w": [1, 2, 3]}
     trace = jk.read(table)
     result = jk.analyze(trace)
-    ODD = [None, True, -1, 2**70, 1e300, 1e-300, float("nan"), float("inf"), "", "\0", "\ud800", "%s%n",
-           "x" * 70000, b"\xff", [], [None], [[]], [("a", 2, 1)], ["a"] * 3000, {}, {1: 2}, {"a": [[]]},
-           np.zeros((2, 2)), object(), trace, result, print]
+    ODD = [None, True, -1, 2**70, 1e300, 1e-300, float("nan"), float("inf"), "", "\0", "\ud800",
+           "%s%n", "x" * 70000, b"\xff", [], [None], [[]], [("a", 2, 1)], ["a"] * 3000, {}, {1: 2},
+           {"a": [[]]}, np.zeros((2, 2)), object(), trace, [trace, trace], result, print]
 
     def measure(**options):
         with jk.measure(**{"sensors": "sim:tx2", "settle": False, **options}) as run:
@@ -84,7 +84,8 @@ ODD_VALUES = r"""
 
     def keywords(function, *more):
         named = inspect.signature(function).parameters.values()
-        return [p.name for p in named if p.kind != p.VAR_KEYWORD] + [k for m in more for k in m.__annotations__]
+        own = [each.name for each in named if each.kind != each.VAR_KEYWORD]
+        return own + [key for each in more for key in each.__annotations__]
 
     tried = 0
     def sweep(function, names, **usual):

@@ -50,8 +50,10 @@ TRAINING = """
         logging_steps=2, eval_strategy="epoch", save_strategy="no", report_to=["reporter"],
         use_cpu=True, disable_tqdm=True,
     )
-    energy = EnergyCallback(method="raw", settle=False, carbon=360)
-    trainer = transformers.Trainer(model, args, train_dataset=data, eval_dataset=data, callbacks=[energy])
+    energy = EnergyCallback(method="raw", settle=False, carbon_g_per_kwh=360)
+    trainer = transformers.Trainer(
+        model, args, train_dataset=data, eval_dataset=data, callbacks=[energy]
+    )
     metrics = trainer.train().metrics
     found = {"history": trainer.state.log_history, "reported": list(reported), "metrics": metrics}
     if "RANK" not in os.environ:

@@ -11,9 +11,8 @@ JK_API bool jk_result_curve_is_stepped(const jk_result *result, size_t index);
  * known of the time between two stretches. */
 JK_API size_t jk_result_curve_stretch_end(const jk_result *result, size_t index, size_t first);
 
-/* Gives the name of an occurrence of a region, and its times on the result's axis; NULL past the
- * last. One that never ended has an infinite `end_s`. */
-JK_API const char *jk_trace_occurrence(const jk_trace *trace, size_t index, double *start_s,
-                                       double *end_s);
+/* Gives the name of an occurrence of a region, and its times; NULL past the last. */
+JK_API const char *jk_result_occurrence(const jk_result *result, size_t index, double *start_s,
+                                        double *end_s);
 
 #endif

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ._tables import optional
 
 if TYPE_CHECKING:
-    from .result import Energy, Result, Summary
+    from .result import Energy, Footprint, Result, Summary
     from .trace import Trace
 
 _TEXTS = ("region", "channel", "origin", "status", "method", "covers", "currency")
@@ -41,14 +41,13 @@ def _row(summary: Summary, energy: Energy) -> dict[str, Any]:
         "covers": "+".join(energy.covers or ()) if is_total else energy.role,
         **{key: getattr(energy, key) for key in extras if getattr(energy, key) is not None},
         **{f"j_per_{unit}": joules for unit, joules in energy.per_unit_j.items()},
-        **footprint(summary, energy),
+        **_footprint(summary.footprint if is_total else None),
     }
 
 
-def footprint(summary: Summary, energy: Energy) -> dict[str, Any]:
-    own = summary.footprint if energy is summary.total else None
-    members = own.to_dict() if own else {}
-    return {key: value for key, value in members.items() if value is not None}
+def _footprint(footprint: Footprint | None) -> dict[str, Any]:
+    figures = {key: getattr(footprint, key, None) for key in ("cost", "currency", "co2e_g")}
+    return {key: value for key, value in figures.items() if value is not None}
 
 
 def result_frame(result: Result, channels: bool) -> Any:

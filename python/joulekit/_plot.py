@@ -8,7 +8,7 @@ import numpy as np
 
 from ._native import Texts, several
 from ._tables import optional
-from .trace import Trace, pick
+from .trace import pick
 
 if TYPE_CHECKING:
     from .result import Energy, Result
@@ -39,15 +39,15 @@ def _draw_channel(ax: Any, result: Result, energy: Energy, raw: bool) -> list[An
     return drawn
 
 
-def _draw_regions(ax: Any, result: Result, trace: Trace, first_colour: int) -> list[Any]:
+def _draw_regions(ax: Any, result: Result, first_colour: int) -> list[Any]:
     """A lane along the top for each of those that cost most."""
     joules = {each.name: (each.total and each.total.energy_j) or 0 for each in result.regions}
     costly = sorted(joules, key=joules.__getitem__, reverse=True)[:_MOST_REGIONS]
     spans: dict[str, list[tuple[float, float]]] = {name: [] for name in joules if name in costly}
     left, right = ax.get_xlim()
-    for name, start_s, end_s in trace.occurrences():
+    for name, start_s, end_s in result.occurrences():
         if name in spans:
-            spans[name].append((start_s, (right if end_s is None else end_s) - start_s))
+            spans[name].append((start_s, end_s - start_s))
     bottom, top = ax.get_ylim()
     bars = [
         ax.broken_barh(
@@ -71,8 +71,7 @@ def plot(result: Result, ax: Any, channels: Texts, raw: bool) -> Any:
         ax = optional("matplotlib.pyplot", "plot()").subplots(figsize=(9, 4), layout="tight")[1]
     drawn = [line for energy in chosen for line in _draw_channel(ax, result, energy, raw)]
     ax.set(xlabel="Time (s)", ylabel="Power (W)", ylim=(0, None))
-    if result._trace:
-        drawn += _draw_regions(ax, result, result._trace, len(chosen))
+    drawn += _draw_regions(ax, result, len(chosen))
     names = [each.get_label() for each in drawn]
     ax.legend(drawn, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax

@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_void_p,
+    pointer,
+)
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native
 from ._native import Handle, Moment, Path, Texts, checked
-from .reading import ReadOptions, Source, as_trace
+from .errors import Error
+from .reading import (
+    ReadOptions,
+    Source,
+    _add_regions,
+    _as_files,
+    _read_options,
+    _ReadOptions,
+    _sources,
+    as_trace,
+)
 from .result import Result
 
 if TYPE_CHECKING:
@@ -27,6 +48,10 @@ class AnalysisOptions(TypedDict, total=False):
     start: Moment | None
     end: Moment | None
     profile: Path | None
+    price_per_kwh: float | None
+    currency: str | None
+    carbon_g_per_kwh: float | None
+    pue: float | None
 
 
 class Options(ReadOptions, AnalysisOptions, total=False):
@@ -44,15 +69,34 @@ class _AnalysisOptions(_native.Sized):
         ("to", c_char_p),
         ("profile", c_char_p),
         ("command", c_size_t),
+        ("price_per_kwh", c_double),
+        ("currency", c_char_p),
+        ("carbon_g_per_kwh", c_double),
+        ("pue", c_double),
+    ]
+
+
+_Prepare = CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
+
+
+class _FilesOptions(_native.Sized):
+    _fields_ = [
+        ("read", POINTER(_ReadOptions)),
+        ("analysis", POINTER(_AnalysisOptions)),
+        ("prepare", _Prepare),
     ]
 
 
 _analyze = checked("jk_analyze", c_void_p, c_void_p, c_void_p, slow=True)
+_analyze_files = checked("jk_analyze_files", c_void_p, c_void_p, c_void_p, slow=True)
 
 
 def _analysis_options(options: Any) -> _AnalysisOptions:
     _native.only(options, AnalysisOptions)
+    tariff = {key: options.get(key) for key in ("price_per_kwh", "carbon_g_per_kwh", "pue")}
     return _AnalysisOptions(
+        **{key: _native.number(value, key) for key, value in tariff.items() if value is not None},
+        currency=_native.text(options.get("currency"), "currency"),
         method=_native.choice(options.get("method", "auto"), METHODS, "method"),
         each=bool(options.get("each")),
         responses=_native.texts(options.get("responses"), "responses"),
@@ -70,9 +114,36 @@ def _split(options: Any) -> tuple[Any, _AnalysisOptions]:
     return reading, _analysis_options({key: options[key] for key in options.keys() - reading})
 
 
+def _analyze_several(sources: list[Any], reading: Any, analysis: _AnalysisOptions) -> Result:
+    failures: list[BaseException] = []
+
+    def add_regions(trace: int, context: int, error: int) -> int:
+        try:
+            _add_regions(trace, reading)
+        except BaseException as failure:  # it cannot pass through C
+            failures.append(failure)
+        return len(failures)
+
+    how = _FilesOptions(
+        read=pointer(_read_options(reading)),
+        analysis=pointer(analysis),
+        prepare=_Prepare(add_regions),
+    )
+    handle = Handle("jk_result_free")
+    with _as_files(sources) as paths:
+        try:
+            _analyze_files(_native.texts(paths, "the source", _native.path), byref(how), handle.out)
+        except Error as error:
+            raise (failures[0] if failures else error) from None
+    return Result(handle)
+
+
 def analyze(source: Source, **options: Unpack[Options]) -> Result:
-    """The energy in a trace, or in whatever `read()` takes."""
+    """The energy in a trace, or in whatever `read()` takes. A job's files go node by node."""
     reading, analysis = _split(options)
-    trace, handle = as_trace(source, reading), Handle("jk_result_free")
+    sources = _sources(source)
+    if len(sources) > 1:
+        return _analyze_several(sources, reading, analysis)
+    trace, handle = as_trace(sources[0], reading), Handle("jk_result_free")
     _analyze(trace._handle, byref(analysis), handle.out)
     return Result(handle, trace)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
+import itertools
+from collections.abc import Iterator
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ._document import Document, Record
-from ._native import Handle, Texts, checked, function
+from ._native import Handle, Texts, checked, decode, function
+from .errors import ArgumentError
 from .trace import Trace, pick
 
 if TYPE_CHECKING:
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 _write = checked("jk_result_write", c_void_p, c_int, c_void_p)
 _curve = function("jk_result_curve", c_size_t, c_void_p, c_size_t, c_void_p, c_void_p)
+_occurrence = function("jk_result_occurrence", c_char_p, c_void_p, c_size_t, c_void_p, c_void_p)
 _is_stepped = function("jk_result_curve_is_stepped", c_bool, c_void_p, c_size_t)
 _stretch_end = function("jk_result_curve_stretch_end", c_size_t, c_void_p, c_size_t, c_size_t)
 
@@ -56,9 +60,13 @@ class Energy(Record):
 class Footprint(Record):
     """What the total costs and emits, from the user's own figures."""
 
-    cost: float | None
+    pue: float
+    energy_kwh: float | None
     currency: str | None
+    cost: float | None
+    cost_interval: list[float | None] | None
     co2e_g: float | None
+    co2e_interval_g: list[float | None] | None
 
 
 class Summary(Record):
@@ -99,6 +107,24 @@ class Run(Summary):
         return found[0]
 
 
+class Member(Run):
+    """A node or a rank of a job."""
+
+    host: str | None
+    rank: int | None
+    file: str | None
+    cut_off: bool
+
+
+class Imbalance(Record):
+    """Between a job's nodes."""
+
+    energy_pct: float
+    duration_pct: float | None
+    most: str | None
+    least: str | None
+
+
 class Condition(Record):
     """A temperature, clock, load or the like, while the command ran."""
 
@@ -134,13 +160,25 @@ class Result(Document, Run):
     """A run, or the mean of its repeats. It prints as the command line does."""
 
     runs: list[Run] | None
+    nodes: list[Member] | None
+    ranks: list[Member] | None
+    missing_ranks: list[int] | None
+    imbalance: Imbalance | None
     baseline_s: float | None
     late_ticks: int
     lost_marks: int
     conditions: list[Condition]
     metadata: dict[str, str]
     unavailable: list[Unavailable]
-    _parts = {**Run._parts, "runs": Run, "conditions": Condition, "unavailable": Unavailable}
+    _parts = {
+        **Run._parts,
+        "runs": Run,
+        "nodes": Member,
+        "ranks": Member,
+        "imbalance": Imbalance,
+        "conditions": Condition,
+        "unavailable": Unavailable,
+    }
     _trace: Trace | None = None
 
     def __init__(self, handle: Handle, trace: Trace | None = None) -> None:
@@ -154,6 +192,9 @@ class Result(Document, Run):
         index, handle = pick(self.channels, channel), self._handle
         times, powers = c_void_p(), c_void_p()
         count = _curve(handle, index, byref(times), byref(powers))
+        if not count and len(self.nodes or ()) > 1:
+            remedy = "Draw it with report(), or analyse one node's files."
+            raise ArgumentError("a result of several nodes has no curves", remedy)
         edges = [0]
         while edges[-1] < count:
             edges.append(_stretch_end(handle, index, edges[-1]))
@@ -163,6 +204,15 @@ class Result(Document, Run):
             _is_stepped(handle, index),
             [*map(slice, edges, edges[1:])],
         )
+
+    def occurrences(self) -> Iterator[tuple[str, float, float]]:
+        """(name, start_s, end_s) for each time that a region was open."""
+        start, end = c_double(), c_double()
+        for index in itertools.count():
+            name = _occurrence(self._handle, index, byref(start), byref(end))
+            if name is None:
+                return
+            yield decode(name), start.value, end.value
 
     def to_pandas(self, channels: bool = False) -> pandas.DataFrame:
         """A row for the run, whose `region` is missing, and one for each region.

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import functools
 import itertools
-import math
-from collections.abc import Iterator, Sequence
-from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._native import Handle, decode, function
@@ -35,7 +34,6 @@ _samples = function("jk_trace_samples", c_size_t, c_void_p, c_size_t, c_void_p, 
 _zero_ns = function("jk_trace_zero_ns", c_int64, c_void_p)
 _metadata = function("jk_trace_metadata", c_char_p, c_void_p, c_char_p)
 _metadata_key = function("jk_trace_metadata_key", c_char_p, c_void_p, c_size_t)
-_occurrence = function("jk_trace_occurrence", c_char_p, c_void_p, c_size_t, c_void_p, c_void_p)
 
 
 def pick(channels: Sequence[Any], name: str | None) -> int:
@@ -93,14 +91,6 @@ class Channel:
         return f"<joulekit.Channel {self.id}: {self.origin} {self.quantity}, {self.kind}>"
 
 
-class Occurrence(NamedTuple):
-    """Of a region. `end_s` is None if it never ended."""
-
-    name: str
-    start_s: float
-    end_s: float | None
-
-
 class Trace:
     """A recording or a log, from `read()` or `measure()`. It never changes."""
 
@@ -123,17 +113,6 @@ class Trace:
         keys = (_metadata_key(self._handle, i) for i in itertools.count())
         found = itertools.takewhile(lambda key: key is not None, keys)
         return {decode(key): decode(_metadata(self._handle, key)) for key in found}
-
-    def occurrences(self) -> Iterator[Occurrence]:
-        """Each time that a region was open."""
-        start, end = c_double(), c_double()
-        for index in itertools.count():
-            name = _occurrence(self._handle, index, byref(start), byref(end))
-            if name is None:
-                return
-            yield Occurrence(
-                decode(name), start.value, None if end.value == math.inf else end.value
-            )
 
     def to_pandas(self) -> pandas.DataFrame:
         """The raw samples by `time_s`, in a column for each channel that has any."""

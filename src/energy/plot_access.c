@@ -1,9 +1,7 @@
 /* What a caller needs, beside jk_result_curve, to draw a result itself. */
 #include <joulekit/plot.h>
-#include <math.h>
 
 #include "energy/result.h"
-#include "trace/axis.h"
 
 static const jk_curve *curve_of(const jk_result *result, size_t index)
 {
@@ -22,14 +20,15 @@ size_t jk_result_curve_stretch_end(const jk_result *result, size_t index, size_t
     return curve && first < curve->count ? jk_curve_stretch_end(curve, first) : first;
 }
 
-const char *jk_trace_occurrence(const jk_trace *trace, size_t index, double *start_s, double *end_s)
+const char *jk_result_occurrence(const jk_result *result, size_t index, double *start_s,
+                                 double *end_s)
 {
-    if (!trace || index >= trace->regions.count)
+    if (!result || index >= result->occurrences.count)
         return NULL;
-    const jk_trace_region *region = &trace->regions.items[index];
+    const jk_occurrence *occurrence = &result->occurrences.items[index];
     if (start_s)
-        *start_s = jk_axis_seconds(trace, region->start_ns);
+        *start_s = occurrence->time.start_s;
     if (end_s)
-        *end_s = region->unfinished ? INFINITY : jk_axis_seconds(trace, region->end_ns);
-    return region->name;
+        *end_s = occurrence->time.end_s;
+    return result->sheet.figures[occurrence->figures].summary.name;
 }
