@@ -27,7 +27,8 @@ JK_API void jk_end(jk_region region);
 /* Adds `amount` units of work, such as tokens, to a region that is still open. */
 JK_API void jk_work(jk_region region, const char *unit, double amount);
 
-/* Ends this process's current frame of that name and starts the next: N calls give N - 1 frames. */
+/* Ends this process's current frame of that name and starts the next: N calls give N - 1 frames.
+ * Under --frame-pin it also pulses that pin, and waits out the pulse (50 us unless set). */
 JK_API void jk_frame(const char *name);
 
 /* The rest only spares the calls above when nobody measures. Do not use it directly. */

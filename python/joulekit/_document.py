@@ -59,6 +59,8 @@ class Document(Record):
 
     def __init__(self, handle: _native.Handle, write: Callable[..., None]) -> None:
         """`write` takes the handle, a jk_report_format and a stream."""
+        if not isinstance(handle, _native.Handle):
+            raise TypeError(f"a {type(self).__name__} comes from joulekit's functions")
         self._source: tuple[_native.Handle, Callable[..., None]] | None = handle, write
         self._texts: dict[int, str] = {}
 

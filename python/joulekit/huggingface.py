@@ -154,7 +154,7 @@ class EnergyCallback(TrainerCallback):  # type: ignore[misc]
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **others: Any) -> None:
         if not self._training or not logs:
             return
-        if "train_runtime" in logs:
+        if "train_loss" in logs:
             added = self._summary()
         elif "loss" in logs and state.global_step > self._logged_step:
             self._logged_step = state.global_step

@@ -9,14 +9,14 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_void_p, pointer
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from . import _native, _sync
 from ._decorate import Function, decorate
 from ._document import Document, Record
 from ._native import Handle, Path, Quantity, Texts, checked, function
-from .analysis import AnalysisOptions, _analysis_options, analyze
+from .analysis import AnalysisOptions, _analysis_options, _AnalysisOptions, analyze
 from .errors import ArgumentError
 from .result import Result, Unavailable
 from .trace import Trace
@@ -35,6 +35,9 @@ class SessionOptions(TypedDict, total=False):
     overwrite: bool
     idle_power: Quantity | None
     peak_power: Quantity | None
+    rig: Path | None
+    frame_pin: str | None
+    instrument_timeout: Quantity | None
 
 
 class MeasureOptions(SessionOptions, AnalysisOptions, total=False):
@@ -55,6 +58,10 @@ class _SessionOptions(_native.Sized):
         ("peak_w", c_double),
         ("on_failure", c_void_p),
         ("context", c_void_p),
+        ("analysis", POINTER(_AnalysisOptions)),
+        ("rig", c_char_p),
+        ("frame_pin", c_char_p),
+        ("instrument_timeout_s", c_double),
     ]
 
 
@@ -97,6 +104,11 @@ def _session_options(sensors: Texts, options: Any) -> _SessionOptions:
         output=_native.path(options.get("output"), "output"),
         idle_w=_native.quantity(options.get("idle_power"), "power", "idle_power"),
         peak_w=_native.quantity(options.get("peak_power"), "power", "peak_power"),
+        rig=_native.path(options.get("rig"), "rig"),
+        frame_pin=_native.text(options.get("frame_pin"), "frame_pin"),
+        instrument_timeout_s=_native.quantity(
+            options.get("instrument_timeout"), "time", "instrument_timeout"
+        ),
     )
 
 
@@ -133,8 +145,8 @@ class Measurement:
             raise TypeError(f"on_result must be a function, not {type(on_result).__name__}")
         known = AnalysisOptions.__annotations__
         self._analysis: Any = {key: value for key, value in options.items() if key in known}
-        _analysis_options(self._analysis)
         self._options = _session_options(sensors, options)
+        self._options.analysis = pointer(_analysis_options(self._analysis))
         self._wait = _sync.waiter(sync)
         self._on_result = on_result
         self._session: _Session | None = None

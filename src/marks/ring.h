@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/bell.h"
+#include "marks/pin.h"
 
 #define JK_RING_MAGIC UINT64_C(0x00736b72616d6b6a) /* "jkmarks" */
 #define JK_RING_VARIABLE "JOULEKIT_MARKS"
@@ -51,6 +52,7 @@ typedef struct jk_ring_identity {
 /* Writers' and the reader's counters have a cache line each. */
 typedef struct jk_ring { // NOLINT(clang-analyzer-optin.performance.Padding)
     jk_ring_identity identity;
+    jk_pin frame_pin;                   /* for jk_frame to pulse; zero for none */
     _Alignas(64) _Atomic uint64_t head; /* slots claimed, ever */
     _Atomic uint64_t dropped;           /* marks that found no room */
     _Alignas(64) _Atomic uint64_t tail; /* slots that the reader has passed */

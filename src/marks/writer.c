@@ -92,8 +92,15 @@ void jk_work(jk_region region, const char *unit, double amount)
 
 void jk_frame(const char *name)
 {
-    if (measured())
-        mark(JK_MARK_FRAME, JK_NO_REGION, name, 0);
+    if (!measured())
+        return;
+    mark(JK_MARK_FRAME, JK_NO_REGION, name, 0);
+    unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE);
+    for (; rings; rings &= rings - 1) {
+        jk_ring *ring = atomic_load_explicit(&places[__builtin_ctz(rings)], memory_order_relaxed);
+        if (ring->frame_pin.kind)
+            jk_pin_pulse_inherited(ring->frame_pin);
+    }
 }
 
 void jk_marks_send(const uint64_t *record)
