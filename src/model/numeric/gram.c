@@ -157,3 +157,14 @@ double jk_gram_solve(jk_gram_solver *solver, const double *gram, size_t columns,
     double total = gram[(columns + 1) * (columns + 1) - 1];
     return fmax(0, total - jk_dot(solver->along, solver->along, solver->used));
 }
+
+void jk_gram_own_shares(jk_gram_solver *solver, const double *gram, size_t columns, double *shares)
+{
+    solver->gram = gram;
+    solver->n = columns;
+    solver->used = 0;
+    for (size_t j = 0; j < columns; j++) {
+        double own = join(solver, j) ? solver->factor[(solver->used - 1) * (columns + 1)] : 0;
+        shares[j] = own ? own * own / gram[j * (columns + 2)] : 0;
+    }
+}

@@ -16,6 +16,9 @@ jk_gram_solver *jk_gram_solver_new(size_t most_columns);
 double jk_gram_solve(jk_gram_solver *solver, const double *gram, size_t columns, bool non_negative,
                      double *coefficients);
 
+/* For each column, the share of its square that the columns before it do not explain. */
+void jk_gram_own_shares(jk_gram_solver *solver, const double *gram, size_t columns, double *shares);
+
 /* Adds one row of `order` values, y last, to the lower triangle. */
 static inline void jk_gram_add(double *gram, const double *row, size_t order, double weight)
 {

@@ -30,10 +30,15 @@ typedef struct jk_solution {
 JK_MUST_CHECK jk_status jk_regress(const jk_regression *problem, jk_solution *solution,
                                    jk_error **error);
 
+/* Four sums at once, since each addition has to wait for the one before it. */
 static inline double jk_dot(const double *a, const double *b, size_t count)
 {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            sums[k] += a[i + k] * b[i + k];
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return sums[0] + sums[1] + (sums[2] + sums[3]);
 }

@@ -1,0 +1,43 @@
+/* What the verbs of `joulekit model` share. */
+#pragma once
+
+#include <joulekit/model.h>
+
+#include "cli.h"
+
+int model_fit(int argc, char **argv);
+int model_predict(int argc, char **argv);
+int model_cluster(int argc, char **argv);
+int model_export(int argc, char **argv);
+
+typedef struct table_choice {
+    jk_model_table_options options;
+    jk_read_options read;
+    text_list columns, workloads, frequencies, exclude;
+} table_choice;
+
+typedef struct output_choice {
+    text_list paths;
+    text_list inputs; /* the files that are read, which no output may replace */
+    jk_report_format format;
+    bool overwrite;
+    bool as_root;
+} output_choice;
+
+extern const struct argp table_reading_argp; /* table_choice */
+extern const struct argp table_part_argp;    /* table_choice */
+extern const struct argp model_output_argp;  /* output_choice; the verb has the option -o itself */
+
+/* Notes a file that is read, and returns it. */
+const char *add_input(struct argp_state *state, output_choice *output, const char *path);
+
+/* Whether the path ends with that, in any case. */
+bool ends_with(const char *path, const char *ending);
+
+/* Writes a file, or with a NULL path the result for the terminal. */
+typedef jk_status output_writer(const void *subject, const char *path, FILE *stream,
+                                jk_error **error);
+
+/* Writes the result, unless a file goes to standard output, and each file whole or not at all. */
+jk_status write_model_outputs(const output_choice *output, output_writer *write,
+                              const void *subject, jk_error **error);

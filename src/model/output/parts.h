@@ -1,0 +1,45 @@
+/* What the writers of models, fittings, predictions and clusters share. */
+#pragma once
+
+#include "model/data/counters.h"
+#include "model/output/outlet.h"
+#include "model/power/file.h"
+#include "model/power/scores.h"
+
+enum {
+    JK_TERM_NAME_SIZE = 2 * JK_HEADING_SIZE + 32
+};
+
+/* describe.c */
+
+/* Such as "V^2 f * inst_executed". */
+const char *jk_term_name(const jk_model *model, size_t term, char name[static JK_TERM_NAME_SIZE]);
+
+void jk_describe_columns(jk_outlet *out, const jk_taken *columns);
+void jk_describe_model(jk_outlet *out, const jk_model *model);
+
+/* `intervals` may be NULL. */
+void jk_describe_coefficients(jk_outlet *out, const jk_model *model, const jk_range *intervals);
+
+/* errors.c */
+
+typedef struct jk_named_scores {
+    const char *name;
+    const jk_scores *scores;
+} jk_named_scores;
+
+/* A row for each, and then the errors by workload and by frequency. */
+void jk_describe_errors(jk_outlet *out, const jk_named_scores *all, size_t count);
+void jk_describe_breakdowns(jk_outlet *out, const jk_named_scores *all, size_t count);
+
+/* For a page: a card, and a plot of predicted against measured power. */
+void jk_page_error_card(jk_page *page, jk_named_scores named);
+void jk_page_agreement(jk_page *page, jk_named_scores named);
+
+/* These give NULL without memory. */
+json_t *jk_errors_to_json(const jk_model_errors *errors);
+json_t *jk_scores_to_json(const jk_scores *scores);
+json_t *jk_screening_to_json(const jk_screening *screening);
+
+/* Takes both over, as jk_json_append does. */
+json_t *jk_json_merge(json_t *object, json_t *more);

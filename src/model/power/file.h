@@ -1,0 +1,17 @@
+/* The model as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "model/power/model.h"
+
+#define JK_MODEL_FORMAT "joulekit-power-model"
+
+enum {
+    JK_MODEL_VERSION = 1
+};
+
+/* These give NULL without memory. */
+json_t *jk_model_to_json(const jk_model *model);
+json_t *jk_columns_to_json(const jk_taken *columns);
+json_t *jk_numbers_to_json(const double *values, size_t count);
