@@ -227,7 +227,7 @@ def test_a_simulated_run_says_so_everywhere_and_shows_its_frames_and_repeats():
     assert all("simulated" in row["Notes"] for row in page.table("Region", "Energy"))
     assert page.flame[0][1] == "whole run (simulated)"
     assert any("(simulated)" in text for text in texts_of(svg("run.jk")))
-    assert "Frames: swap" in page.texts("h2") and page.table("Bin from")[0]["Frames"] == 40
+    assert "Frames: swap" in page.texts("h2") and "40 overlaid" in " ".join(page.texts("p"))
     assert any("shape within a frame" in warning for warning in page.warnings)
     runs = page.table("Run", "Time")
     assert [row["Time"] for row in runs] == approx([r["duration_s"] for r in document["runs"]])

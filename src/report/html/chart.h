@@ -10,6 +10,7 @@ typedef enum jk_trail_kind {
 } jk_trail_kind;
 
 /* One series of a chart. Points that are not finite are left out. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best
 typedef struct jk_trail {
     jk_trail_kind kind;
     const char *name; /* for the legend; may be NULL */
