@@ -1,7 +1,7 @@
 #include "cli.h"
 
 typedef struct arguments {
-    const char *path;
+    text_list paths;
     reference_choice reference;
     input_choice input;
     analysis_choice analysis;
@@ -15,10 +15,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
                       &given->format};
     for (size_t i = 0; key == ARGP_KEY_INIT && i < LENGTH(inputs); i++)
         state->child_inputs[i] = inputs[i];
-    if (key == ARGP_KEY_ARG && !given->path)
-        given->path = text;
-    else if (key == ARGP_KEY_END &&
-             (!given->path || (!given->reference.path && !given->reference.options.channels)))
+    if (key == ARGP_KEY_ARG)
+        add_text(state, &given->paths, text);
+    else if (key == ARGP_KEY_NO_ARGS)
         argp_error(state, "name a FILE, and its ground truth with --reference METER");
     else
         return ARGP_ERR_UNKNOWN;
@@ -28,8 +27,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
 int command_compare(int argc, char **argv)
 {
     const struct argp argp = {
-        NULL, parse, "FILE --reference METER",
-        "Give each sensor's deviation from ground truth: in all, by region and by frame.",
+        NULL, parse, "FILE... --reference METER\nFILE... [--rig RIG.json]",
+        "Give each sensor's deviation from ground truth: in all, by region and by frame."
+        "\vWith no reference, the rig names it: the one that is given, or that FILE was recorded "
+        "with.",
         .children = (const struct argp_child[]){{&reference_argp, 0, "The reference:", 1},
                                                 {&input_argp, 0, "Reading logs:", 2},
                                                 {&analysis_argp, 0, "Analysis:", 3},
@@ -41,7 +42,7 @@ int command_compare(int argc, char **argv)
     jk_trace *trace = NULL;
     jk_comparison *comparison = NULL;
     jk_error *error = NULL;
-    jk_status status = read_input(given.path, &given.input, &trace, &error);
+    jk_status status = read_inputs(given.paths.items, &given.input, &trace, &error);
     if (status == JK_OK)
         status = read_reference(&given.reference, &given.input, &error);
     if (status == JK_OK)

@@ -65,9 +65,17 @@ typedef struct jk_deviation {
     double reference_j;
     double deviation_pct;     /* above the reference */
     double raw_deviation_pct; /* before any correction */
+    jk_origin origin;
+    bool of_frames; /* its region is frames, of which only whole ones are listed */
+    /* With a rig's ground truth, and otherwise NULL. Against the wall, all the rails that a sensor
+     * sees are added, and there is neither a channel nor a rail. */
+    const char *sensor;
+    const char *rail;
+    const jk_channel *reference;
 } jk_deviation;
 
-/* `analysis` may be NULL; with its `each`, every occurrence is listed, as frames always are. The
+/* `analysis` may be NULL; with its `each`, every occurrence is listed, as frames always are. With
+ * no `reference`, each rail of the trace's rig is held against that rig's own ground truth. The
  * caller frees the comparison. */
 JK_API JK_MUST_CHECK jk_status jk_compare(const jk_trace *trace,
                                           const jk_analysis_options *analysis,

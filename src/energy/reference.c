@@ -1,46 +1,51 @@
 #include "energy/reference.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/text.h"
+#include "energy/curve_sum.h"
 #include "trace/axis.h"
 
-static const jk_curve *part_curve(const jk_result *result, size_t channel, bool raw)
+static bool is_part(const jk_result *result, size_t channel)
 {
     const jk_figures *run = result->sheet.figures;
-    if (run->has_total && !run->channels[channel].in_total)
-        return NULL;
-    return raw ? &result->curves[channel].raw : jk_best_curve(&result->curves[channel]);
+    return !run->has_total || run->channels[channel].in_total;
 }
 
-/* Each is resampled, linearly, to the times of the one with the most points. */
-bool jk_sum_parts(const jk_result *result, bool raw, jk_curve *sum)
+/* As steps, at the times of the part with the most points. False without memory. */
+static bool add_parts(const jk_result *result, jk_curve *steps)
 {
-    const jk_curve *densest = NULL;
-    for (size_t c = 0; c < result->channel_count; c++) {
-        const jk_curve *part = part_curve(result, c, raw);
-        densest = part && (!densest || part->count > densest->count) ? part : densest;
-    }
-    *sum = (jk_curve){.stepped = true, .step_s = densest ? densest->step_s : 0};
-    if (!densest || !jk_curve_reserve(sum, densest->count))
-        return false;
-    for (size_t i = 0; i < densest->count; i++) {
-        jk_interval step = {jk_curve_time(densest, i ? i - 1 : 0), jk_curve_time(densest, i)};
-        double energy_j = 0;
-        bool gap = false;
-        for (size_t c = 0; c < result->channel_count; c++) {
-            const jk_curve *part = part_curve(result, c, raw);
-            jk_tally tally = part ? jk_curve_tally(part, &step, 1) : (jk_tally){0};
-            energy_j += tally.energy_j;
-            gap |= tally.gap_s + tally.outside_s > 1e-9;
+    JK_ARRAY(const jk_curve *) parts = {0};
+    jk_curve sum = {0};
+    bool allocated = true;
+    for (size_t c = 0; allocated && c < result->channel_count; c++)
+        allocated = !is_part(result, c) || JK_PUSH(parts, jk_best_curve(&result->curves[c]));
+    allocated = allocated && jk_curve_sum(parts.items, parts.count, &sum);
+    *steps = (jk_curve){.stepped = true, .step_s = sum.step_s};
+    allocated = allocated && jk_curve_reserve(steps, sum.count);
+    /* The first of each is the last of the block before. */
+    double time_s[1 + JK_CURVE_BLOCK] = {0};
+    double power_w[1 + JK_CURVE_BLOCK] = {0};
+    for (size_t first = 0, count; allocated && (count = jk_block_of(first, sum.count));
+         first += count) {
+        jk_curve_read(&sum, first, count, time_s + 1, power_w + 1);
+        for (size_t i = 0; i < count; i++) {
+            bool gap = jk_curve_gap_before(&sum, first + i);
+            double energy_j = gap ? 0 : jk_points_energy(sum.stepped, time_s + i, power_w + i, 2);
+            jk_curve_add_energy(steps, time_s[i + 1], energy_j, gap);
         }
-        jk_curve_add_energy(sum, step.end_s, energy_j, gap);
+        time_s[0] = time_s[count];
+        power_w[0] = power_w[count];
     }
-    jk_curve_finish(sum);
-    return true;
+    if (allocated)
+        jk_curve_finish(steps);
+    jk_curve_free(&sum);
+    free((void *)parts.items);
+    return allocated;
 }
 
 bool jk_truth_uses(const jk_truth *truth, const jk_channel *channel)
@@ -56,7 +61,7 @@ static void describe(jk_truth *truth, const jk_result *result, bool own, jk_trac
     size_t used = 0;
     for (size_t c = 0; c < result->channel_count; c++) {
         const jk_channel *channel = jk_trace_channel(result->about, c);
-        if (!part_curve(result, c, true))
+        if (!is_part(result, c))
             continue;
         truth->origin = channel->origin > truth->origin ? channel->origin : truth->origin;
         if (own && used + 1 < JK_LENGTH(truth->own_ids))
@@ -80,7 +85,7 @@ static jk_status read_curve(jk_truth *truth, const jk_reference *reference, cons
     jk_result *result = NULL;
     JK_TRY(jk_analyze(reference->trace ? reference->trace : trace, &options, &result, error));
     describe(truth, result, !reference->trace, notes);
-    bool allocated = jk_sum_parts(result, false, &truth->curve);
+    bool allocated = add_parts(result, &truth->curve);
     jk_result_free(result);
     if (reference->trace)
         jk_trace_copy_warnings(notes, reference->trace);

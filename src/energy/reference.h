@@ -22,9 +22,6 @@ JK_MUST_CHECK jk_status jk_truth_make(jk_truth *truth, const jk_reference *refer
 /* Whether the reference is made of this channel. */
 bool jk_truth_uses(const jk_truth *truth, const jk_channel *channel);
 
-/* The curves of a result's total, raw or corrected, added. False without memory. */
-bool jk_sum_parts(const jk_result *result, bool raw, jk_curve *sum);
-
 /* correlation.c. */
 
 typedef struct jk_match {

@@ -43,3 +43,12 @@ void jk_rig_free(jk_rig *rig);
 
 /* NULL if that sensor does not see all of the rail. */
 const jk_rail_view *jk_rail_seen_by(const jk_rail *rail, const char *sensor);
+
+/* Where a rail stands when all that a sensor sees is added up, each watt once. */
+typedef enum jk_standing {
+    JK_RAIL_ADDED,
+    JK_RAIL_LACKING,
+    JK_RAIL_ELSEWHERE /* its whole or its parts stand for it */
+} jk_standing;
+
+jk_standing jk_rail_standing(const jk_rig *rig, const jk_rail *rail, const char *sensor);

@@ -28,6 +28,26 @@ const jk_rail_view *jk_rail_seen_by(const jk_rail *rail, const char *sensor)
     return NULL;
 }
 
+static bool sees_some_of(const jk_rig *rig, size_t whole, const char *sensor)
+{
+    for (size_t i = 0; i <= whole; i++)
+        for (size_t outer = i; outer <= whole; outer = rig->rails.items[outer].whole)
+            if (outer == whole && jk_rail_seen_by(&rig->rails.items[i], sensor))
+                return true;
+    return false;
+}
+
+jk_standing jk_rail_standing(const jk_rig *rig, const jk_rail *rail, const char *sensor)
+{
+    const jk_rail *rails = rig->rails.items;
+    for (size_t outer = rail->whole; outer != JK_NO_INDEX; outer = rails[outer].whole)
+        if (jk_rail_seen_by(&rails[outer], sensor) || !sees_some_of(rig, outer, sensor))
+            return JK_RAIL_ELSEWHERE;
+    if (jk_rail_seen_by(rail, sensor))
+        return JK_RAIL_ADDED;
+    return sees_some_of(rig, (size_t)(rail - rails), sensor) ? JK_RAIL_ELSEWHERE : JK_RAIL_LACKING;
+}
+
 static jk_status pick(const reader *state, const char *name, size_t *index)
 {
     jk_error *cause = NULL;

@@ -141,14 +141,6 @@ static jk_status add_inputs(jk_sensors *sensors, jk_scope *scope, const char *na
                                 input->quantity == JK_QUANTITY_VOLTAGE ? "voltage" : "current");
         JK_TRY(
             add_new(sensors, (jk_track){channel, .series = scope->series}, &scope->ids[i], error));
-        if (!input->frames)
-            continue;
-        if (jk_trace_metadata(sensors->trace, JK_PULSES_KEY))
-            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: only one channel can carry \"frames\"",
-                           channel.id);
-        JK_TRY(jk_trace_declare_pulses(
-            sensors->trace, jk_sensors_text(sensors, "%s,name=%s", channel.id, input->frames),
-            error));
     }
     return JK_OK;
 }
@@ -226,13 +218,31 @@ const jk_trigger *jk_scope_chain_trigger(const jk_scope_chain *chain)
     return &chain->trigger;
 }
 
+static jk_status declare_frames(jk_sensors *sensors, const jk_scope *scope, jk_error **error)
+{
+    for (size_t i = 0; i < scope->setup->input_count; i++) {
+        const char *name = scope->setup->inputs[i].frames;
+        if (name && jk_trace_metadata(sensors->trace, JK_PULSES_KEY))
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: only one channel can carry \"frames\"",
+                           scope->ids[i]);
+        if (name)
+            JK_TRY(jk_trace_declare_pulses(
+                sensors->trace, jk_sensors_text(sensors, "%s,name=%s", scope->ids[i], name),
+                error));
+    }
+    return JK_OK;
+}
+
 static jk_status open_chain(jk_sensors *sensors, const char *argument, jk_error **error)
 {
     jk_scope_chain *chain = NULL;
     if (!argument || !*argument)
         return jk_fail(error, JK_ERROR_ARGUMENT, "Write scope:SETUP.json.",
                        "scope needs its setup file");
-    return jk_scope_chain_open(sensors, argument, NULL, &chain, error);
+    JK_TRY(jk_scope_chain_open(sensors, argument, NULL, &chain, error));
+    for (size_t i = 0; i < chain->setup.scope_count; i++)
+        JK_TRY(declare_frames(sensors, &chain->scopes[i], error));
+    return JK_OK;
 }
 
 const jk_device_ops jk_device_scope = {.name = "scope", .takes_argument = true, .open = open_chain};

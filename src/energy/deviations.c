@@ -1,0 +1,158 @@
+#include "energy/deviations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "trace/axis.h"
+
+static jk_trace *notes_of(const jk_comparer *state)
+{
+    return state->comparison->result->about;
+}
+
+void jk_side_clear(jk_side *side)
+{
+    side->raw.count = side->corrected.count = 0;
+    side->origin = JK_ORIGIN_MEASURED;
+}
+
+void jk_side_add(const jk_comparer *state, jk_side *side, size_t channel)
+{
+    const jk_curves *curves = &state->comparison->result->curves[channel];
+    jk_origin origin = jk_trace_channel(notes_of(state), channel)->origin;
+    JK_TRACE_PUSH(notes_of(state), side->raw, &curves->raw);
+    JK_TRACE_PUSH(notes_of(state), side->corrected, jk_best_curve(curves));
+    side->origin = origin > side->origin ? origin : side->origin;
+}
+
+/* Leaves only the common time that this curve covers too. */
+static void narrow(jk_comparer *state, const jk_curve *curve)
+{
+    __typeof__(state->common) before = state->common;
+    state->common = (__typeof__(state->common)){0};
+    size_t end = curve->count ? jk_curve_stretch_end(curve, 0) : 0;
+    for (size_t i = 0, first = 0; i < before.count && first < curve->count;) {
+        double last_s = jk_curve_time(curve, end - 1);
+        jk_interval both = {fmax(before.items[i].start_s, jk_curve_time(curve, first)),
+                            fmin(before.items[i].end_s, last_s)};
+        if (both.start_s < both.end_s)
+            JK_TRACE_PUSH(notes_of(state), state->common, both);
+        if (before.items[i].end_s < last_s)
+            i++;
+        else if ((first = end) < curve->count)
+            end = jk_curve_stretch_end(curve, first);
+    }
+    free(before.items);
+}
+
+static void find_common_time(jk_comparer *state)
+{
+    const jk_side *sides[] = {&state->sensor, &state->reference};
+    state->common.count = 0;
+    JK_TRACE_PUSH(notes_of(state), state->common, (jk_interval){-INFINITY, INFINITY});
+    for (size_t s = 0; s < JK_LENGTH(sides); s++)
+        for (size_t i = 0; i < sides[s]->corrected.count; i++)
+            narrow(state, sides[s]->corrected.items[i]);
+}
+
+static double energy_in(const jk_curve *const *curves, size_t count, jk_interval time)
+{
+    double energy_j = 0;
+    for (size_t i = 0; i < count; i++)
+        energy_j +=
+            jk_curve_energy_at(curves[i], time.end_s) - jk_curve_energy_at(curves[i], time.start_s);
+    return energy_j;
+}
+
+static jk_deviation measure(const jk_comparer *state, jk_deviation found,
+                            const jk_interval *intervals, size_t count)
+{
+    const jk_side *sensor = &state->sensor;
+    const jk_side *reference = &state->reference;
+    double raw_j = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < state->common.count; c++) {
+            jk_interval both = {fmax(intervals[i].start_s, state->common.items[c].start_s),
+                                fmin(intervals[i].end_s, state->common.items[c].end_s)};
+            if (both.start_s >= both.end_s)
+                continue;
+            found.duration_s += both.end_s - both.start_s;
+            found.energy_j += energy_in(sensor->corrected.items, sensor->corrected.count, both);
+            found.reference_j +=
+                energy_in(reference->corrected.items, reference->corrected.count, both);
+            raw_j += energy_in(sensor->raw.items, sensor->raw.count, both);
+        }
+    if (found.duration_s == 0)
+        found.energy_j = found.reference_j = NAN;
+    found.deviation_pct = 100 * (found.energy_j / found.reference_j - 1);
+    found.raw_deviation_pct = 100 * (raw_j / found.reference_j - 1);
+    return found;
+}
+
+/* A frame counts only if it is whole: within the run, and seen by both sides throughout. */
+static void add_occurrences(jk_comparer *state, const jk_figures *region, jk_deviation names)
+{
+    const jk_interval *intervals = region->intervals;
+    const jk_interval *last = &intervals[region->interval_count - 1];
+    size_t next = jk_map_get(&state->first_occurrence, (uintptr_t)region->summary.name) + 1;
+    for (; next; next = state->next_occurrence[next - 1]) {
+        const jk_trace_region *one = &state->trace->regions.items[next - 1];
+        jk_interval whole = {jk_axis_seconds(state->trace, one->start_ns),
+                             jk_axis_seconds(state->trace, one->end_ns)};
+        jk_interval time = {fmax(intervals->start_s, whole.start_s),
+                            fmin(last->end_s, whole.end_s)};
+        names.start_s = time.start_s;
+        jk_deviation found = measure(state, names, &time, 1);
+        bool cut = found.duration_s < whole.end_s - whole.start_s - 1e-9;
+        if (found.duration_s > 0 && !(cut && names.of_frames))
+            JK_TRACE_PUSH(notes_of(state), state->comparison->deviations, found);
+    }
+}
+
+bool jk_compare_sides(jk_comparer *state, jk_deviation names)
+{
+    const jk_sheet *sheet = &state->comparison->result->sheet;
+    bool seen = false;
+    if (notes_of(state)->failed)
+        return false;
+    find_common_time(state);
+    names.size = sizeof names;
+    names.start_s = NAN;
+    names.origin = state->sensor.origin;
+    for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++) {
+        names.region = one->summary.name;
+        names.of_frames = names.region && jk_figures_are_frames(one);
+        jk_deviation found = measure(state, names, one->intervals, one->interval_count);
+        JK_TRACE_PUSH(notes_of(state), state->comparison->deviations, found);
+        seen |= found.duration_s > 0;
+        if (names.region && (state->each || names.of_frames))
+            add_occurrences(state, one, names);
+    }
+    return seen;
+}
+
+bool jk_comparer_prepare(jk_comparer *state)
+{
+    state->next_occurrence =
+        calloc(state->trace->regions.count + 1, sizeof *state->next_occurrence);
+    bool allocated = state->next_occurrence != NULL;
+    for (size_t i = state->trace->regions.count; allocated && i-- > 0;) {
+        uint64_t name =
+            (uintptr_t)jk_names_keep(&notes_of(state)->names, state->trace->regions.items[i].name);
+        state->next_occurrence[i] = jk_map_get(&state->first_occurrence, name) + 1;
+        allocated = jk_map_set(&state->first_occurrence, name, i);
+    }
+    return allocated;
+}
+
+void jk_comparer_free(jk_comparer *state)
+{
+    jk_side *sides[] = {&state->sensor, &state->reference};
+    for (size_t i = 0; i < JK_LENGTH(sides); i++) {
+        free((void *)sides[i]->raw.items);
+        free((void *)sides[i]->corrected.items);
+    }
+    free(state->next_occurrence);
+    free(state->common.items);
+    jk_map_free(&state->first_occurrence);
+}
