@@ -24,7 +24,8 @@ static const struct {
 
 /* One pass over a region gives the fields, and every other the values, so the two cannot differ. */
 typedef struct table {
-    const jk_result *result;
+    const jk_sheet *sheets;
+    size_t sheet_count;
     bool each;
     size_t sheet;
     size_t region;
@@ -34,15 +35,6 @@ typedef struct table {
     jk_value *cell; /* the next of the row; NULL while the fields are gathered */
     bool failed;
 } table;
-
-/* Only the sheets of single runs list occurrences. NULL past the last. */
-static const jk_sheet *sheet_at(const table *rows, size_t index)
-{
-    const jk_result *result = rows->result;
-    if (rows->each && result->runs.count)
-        return index < result->runs.count ? &result->runs.items[index] : NULL;
-    return index == 0 ? &result->sheet : NULL;
-}
 
 /* `channel` is NULL for a column of the region or its total. */
 static void put(table *rows, const jk_channel *channel, jk_field field, jk_value value)
@@ -123,7 +115,8 @@ static void put_region(table *rows, const jk_figures *figures)
 static bool next_row(void *context, jk_value *row)
 {
     table *rows = context;
-    for (const jk_sheet *sheet; (sheet = sheet_at(rows, rows->sheet)); rows->sheet++) {
+    for (; rows->sheet < rows->sheet_count; rows->sheet++) {
+        const jk_sheet *sheet = &rows->sheets[rows->sheet];
         if (++rows->region < sheet->count) {
             rows->cell = row;
             put_region(rows, &sheet->figures[rows->region]);
@@ -148,11 +141,14 @@ static void note_units(table *rows, const jk_figures *figures)
 jk_status jk_export_regions(const jk_result *result, bool each, jk_export_format format,
                             FILE *stream, jk_error **error)
 {
-    table rows = {.result = result, .each = each};
-    const jk_sheet *sheet = NULL;
-    for (size_t index = 0; (sheet = sheet_at(&rows, index)); index++)
-        for (size_t i = 1; i < sheet->count; i++)
-            note_units(&rows, &sheet->figures[i]);
+    /* Only the sheets of single runs list occurrences. */
+    bool by_run = each && result->runs.count;
+    table rows = {.sheets = by_run ? result->runs.items : &result->sheet,
+                  .sheet_count = by_run ? result->runs.count : 1,
+                  .each = each};
+    for (size_t sheet = 0; sheet < rows.sheet_count; sheet++)
+        for (size_t i = 1; i < rows.sheets[sheet].count; i++)
+            note_units(&rows, &rows.sheets[sheet].figures[i]);
     put_region(&rows, result->sheet.figures);
     jk_frame frame = {rows.fields.items, rows.fields.count, next_row, &rows};
     json_t *description = jk_describe_regions(result);

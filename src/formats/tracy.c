@@ -63,7 +63,7 @@ static bool join_name(jk_region_table *regions, size_t extra)
     const jk_table *table = &regions->table;
     regions->text.count = 0;
     for (size_t i = 0; i <= extra; i++) {
-        const char *cell = jk_cell(&table->row, regions->name + i);
+        const char *cell = table->row.texts.items[regions->name + i];
         if (!JK_RESERVE(regions->text, regions->text.count + strlen(cell) + 3))
             return false;
         char *end = regions->text.items + regions->text.count;
