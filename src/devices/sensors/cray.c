@@ -3,6 +3,7 @@
 #include "devices/sensors/cray.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -19,6 +20,13 @@ typedef struct node {
     jk_files files;
     const char *response;
 } node;
+
+/* Without its unit; NaN if there is none. */
+static double number_in(const node *self, const char *file)
+{
+    jk_sysfs_line line = jk_sysfs_text(self->folder.text, "%s", file);
+    return jk_is_digit(*line.text) ? (double)strtoull(line.text, NULL, 10) : NAN;
+}
 
 static void add_reading(node *self, const char *file, jk_channel channel)
 {
@@ -55,7 +63,7 @@ static void add_parts(node *self, const char *pattern, jk_role role)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *file = jk_path_last(found.gl_pathv[i]);
         /* A node with no accelerator still has the file. */
-        if (role == JK_ROLE_GPU && jk_sysfs_number(self->folder.text, "%s", file) == 0)
+        if (role == JK_ROLE_GPU && number_in(self, file) == 0)
             continue;
         const char *id = jk_sensors_text(sensors, "cray/%.*s", (int)strcspn(file, "_"), file);
         add_reading(
@@ -90,7 +98,7 @@ static jk_status cray_open(jk_sensors *sensors, const char *argument, jk_error *
         jk_sensors_absent(sensors, "cray", "no " COUNTERS "; HPE Cray compute nodes have it");
         return JK_OK;
     }
-    double scan_hz = jk_sysfs_number(self.folder.text, "raw_scan_hz");
+    double scan_hz = number_in(&self, "raw_scan_hz");
     double update_s = 1 / (scan_hz >= 1 && scan_hz <= 250 ? scan_hz : usual_scan_hz);
     /* Four polls to an update tell when it came. */
     self.files.period_ns = jk_nanoseconds(update_s / 4);
@@ -105,7 +113,7 @@ static jk_status cray_open(jk_sensors *sensors, const char *argument, jk_error *
     if (sensors->trace->tracks.count == before)
         add_parts(&self, "accel_energy", JK_ROLE_GPU);
     watch_temperatures(sensors, self.folder.text);
-    double cap_w = jk_sysfs_number(self.folder.text, "power_cap");
+    double cap_w = number_in(&self, "power_cap");
     if (cap_w > 0)
         jk_trace_set_metadata(sensors->trace, "cray/power_cap",
                               jk_sensors_text(sensors, "%.0f W", cap_w));
