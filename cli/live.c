@@ -44,6 +44,7 @@ static const struct argp *borrow(borrowed *part, const struct argp *group,
 static const struct argp_option reading_options[] = {
     {"period", .doc = "Read the sensors this often, from 1ms to 1min"},
     {.name = "no-profiles"},
+    {.name = "rig"},
     {0}};
 
 static const struct argp_option analysis_options[] = {
@@ -92,10 +93,11 @@ static int watch(int argc, char **argv, struct argp argp,
         {0}};
     argp.parser = parse;
     argp.children = children;
-    arguments given = {.live = {.size = sizeof given.live, .analysis = &given.analysis.options},
+    arguments given = {.live.size = sizeof given.live,
                        .top.size = sizeof given.top,
                        .serve.size = sizeof given.serve};
     argp_parse(&argp, argc, argv, 0, NULL, &given);
+    given.sensors.options.analysis = &given.analysis.options;
     given.top.stop = given.serve.stop = stop_on_signals();
     jk_live *live = NULL;
     jk_error *error = NULL;

@@ -17,9 +17,6 @@ typedef struct jk_live_view jk_live_view;
 typedef struct jk_live_options {
     size_t size;
     double interval_s; /* what a current value is the mean of; by default 1 s */
-    /* May be NULL, and must last as long as the jk_live. The default method is raw, since a
-     * correction adds the sensor's lag to the delay. `from` and `to` do not apply. */
-    const jk_analysis_options *analysis;
 } jk_live_options;
 
 /* A channel or the total. Values are watts, or for a condition in its quantity's unit. */
@@ -41,7 +38,9 @@ typedef struct jk_live_reading {
     size_t history_count;
 } jk_live_reading;
 
-/* Starts reading, and returns at once. Either options may be NULL. No recording can be kept. */
+/* Starts reading, and returns at once. Either options may be NULL. No recording can be kept.
+ * What `session->analysis` points at must last until it is closed. The default method there is raw,
+ * since a correction adds the sensor's lag to the delay, and `from` and `to` do not apply. */
 JK_API JK_MUST_CHECK jk_status jk_live_open(const jk_session_options *session,
                                             const jk_live_options *options, jk_live **live,
                                             jk_error **error);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <term.h>
 
 static const int taken_signals[] = {SIGWINCH, SIGTSTP, SIGINT, SIGTERM};
 
@@ -45,9 +46,20 @@ static void close_screen(jk_screen *screen)
     free(screen);
 }
 
+/* Asked first, since newterm leaks where the terminal is unknown. */
+static bool can_move_cursor(FILE *output)
+{
+    int found = 0;
+    if (setupterm(NULL, fileno(output), &found) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 static jk_screen *open_screen(FILE *output, FILE *input, bool colour)
 {
-    jk_screen *screen = calloc(1, sizeof *screen);
+    jk_screen *screen = can_move_cursor(output) ? calloc(1, sizeof *screen) : NULL;
     if (!screen)
         return NULL;
     for (size_t i = 0; i < JK_LENGTH(taken_signals); i++)
@@ -56,7 +68,7 @@ static jk_screen *open_screen(FILE *output, FILE *input, bool colour)
     use_env(FALSE);
     screen->descriptor = fileno(output);
     screen->terminal = newterm(NULL, output, input);
-    if (!screen->terminal || !tigetstr("cup")) {
+    if (!screen->terminal) {
         close_screen(screen);
         return NULL;
     }
@@ -84,11 +96,11 @@ static void draw_line(int row, const jk_live_line *line)
     addstr(line->bars.text);
 }
 
-static void draw(const jk_live_line *lines, size_t count, const jk_live_line *footer)
+static void draw(const jk_live_line *shown, size_t count, const jk_live_line *footer)
 {
     erase();
     for (int row = 0; (size_t)row < count && row < LINES - 1; row++)
-        draw_line(row, &lines[row]);
+        draw_line(row, &shown[row]);
     draw_line(LINES - 1, footer);
     refresh();
 }

@@ -19,8 +19,7 @@ static jk_status cannot_keep(int cause, jk_error **error)
                    jk_errno_text(cause));
 }
 
-jk_status jk_tail_open(jk_tail *tail, const jk_session_options *options,
-                       const jk_analysis_options *analysis, jk_error **error)
+jk_status jk_tail_open(jk_tail *tail, const jk_session_options *options, jk_error **error)
 {
     *tail = (jk_tail){.opened = true,
                       .incoming = memfd_create("jk-incoming", MFD_CLOEXEC),
@@ -32,8 +31,13 @@ jk_status jk_tail_open(jk_tail *tail, const jk_session_options *options,
     own.output = jk_format(path, sizeof path, "/proc/self/fd/%d", tail->incoming);
     own.overwrite = true;
     own.no_settle = false;
-    jk_session_purpose whole_machine = {.subject = {0, true}, .analysis = analysis};
+    jk_session_purpose whole_machine = {.subject = {0, true}};
     JK_TRY(jk_session_start(&own, &whole_machine, &tail->session, error));
+    for (size_t i = 0; i < tail->session->sensors.instruments.count; i++)
+        if (tail->session->sensors.instruments.items[i].collect)
+            return jk_fail(
+                error, JK_ERROR_ARGUMENT, "Use `joulekit run` with it.",
+                "an oscilloscope gives its record only afterwards, so it cannot be watched live");
     jk_session_begin_span(tail->session, JK_SPAN_RUN, 0);
     return JK_OK;
 }

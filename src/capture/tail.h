@@ -16,7 +16,7 @@ typedef struct jk_tail {
 
 /* Returns once every sensor has been read. Close it even after a failure. */
 JK_MUST_CHECK jk_status jk_tail_open(jk_tail *tail, const jk_session_options *options,
-                                     const jk_analysis_options *analysis, jk_error **error);
+                                     jk_error **error);
 
 /* Gives the samples and gaps from `since_ns` on, and some before, and forgets the rest. The trace
  * is NULL while nothing has been recorded. The caller frees it, even after a failure. */

@@ -185,7 +185,7 @@ static jk_status start(jk_live *live, const jk_session_options *given_session,
     jk_live_options options;
     JK_TRY(jk_sized_copy(&session, sizeof session, given_session, error));
     JK_TRY(jk_sized_copy(&options, sizeof options, given, error));
-    JK_TRY(jk_sized_copy(&live->analysis, sizeof live->analysis, options.analysis, error));
+    JK_TRY(jk_sized_copy(&live->analysis, sizeof live->analysis, session.analysis, error));
     double interval_s = options.interval_s != 0 ? options.interval_s : 1;
     if (!(interval_s >= 0.1 && interval_s <= 3600))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the interval must be from 100ms to 1h");
@@ -197,7 +197,8 @@ static jk_status start(jk_live *live, const jk_session_options *given_session,
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a live view has no file, start or end");
     if (live->analysis.method == JK_METHOD_AUTO)
         live->analysis.method = JK_METHOD_RAW;
-    JK_TRY(jk_tail_open(&live->tail, &session, &live->analysis, error));
+    session.analysis = &live->analysis;
+    JK_TRY(jk_tail_open(&live->tail, &session, error));
     const jk_trace *sensors = live->tail.session->sensors.trace;
     plan(live);
     live->updated_ns = jk_now_ns();
