@@ -1,7 +1,7 @@
-/* A round is one session, in which the node runs without a pause. Its interval has two parts: how
- * much the pace varies, which is known as it runs, and what the sensor could not see, which is
- * known afterwards. If the second is too wide, the node gets a longer round, as do those after it.
- */
+/* A round is one session, in which the node runs without a pause. Latency and energy come from the
+ * same repeats, so a change of pace moves both and does a fit no harm. What is in doubt is the
+ * power: by what the sensor could not see, and by how much it varied. If that is too much, the node
+ * gets a longer round. */
 #include "jobs/nn_meter.h"
 
 #include <math.h>
@@ -14,50 +14,21 @@
 #include "base/statistics.h"
 #include "base/text.h"
 
-/* Long enough to hide the wait for a GPU at its end. */
+/* The repeats between two looks at the clock: enough to hide the wait for a GPU at their end. */
 #define SLICE_S 0.025
 #define FIRST_ROUND_S 1.0
+#define STRETCH_NAME "(stretch) "
 
-/* Slices that follow each other are alike, so the pace is judged on a few long stretches. */
+/* How steady the power was is judged on this many parts of a round. */
 enum {
-    STRETCHES = 10,
-    LEAST_SLICES = 3
+    STRETCHES = 8
 };
 
-static jk_nn_slice add_up(const jk_nn_meter *meter, size_t first, size_t end)
-{
-    jk_nn_slice sum = {0};
-    for (size_t i = first; i < end; i++) {
-        sum.seconds += meter->slices.items[i].seconds;
-        sum.repeats += meter->slices.items[i].repeats;
-    }
-    return sum;
-}
-
-/* Half the 95% interval of the time for one repeat, over that time. 0 with one slice. */
-static double doubt_of_pace(const jk_nn_meter *meter)
-{
-    size_t count = meter->slices.count;
-    size_t stretches = count < STRETCHES ? count : STRETCHES;
-    jk_moments pace = {0};
-    for (size_t i = 0; i < stretches; i++) {
-        jk_nn_slice stretch = add_up(meter, i * count / stretches, (i + 1) * count / stretches);
-        jk_moments_add(&pace, stretch.seconds / (double)stretch.repeats);
-    }
-    return fmax(0, jk_moments_half_width(&pace) / pace.mean);
-}
-
-static bool round_is_over(const jk_nn_meter *meter)
-{
-    const jk_nn_collect_options *options = &meter->options;
-    double seconds = add_up(meter, 0, meter->slices.count).seconds;
-    if (options->fixed_s > 0)
-        return seconds >= options->fixed_s;
-    /* The pace leaves room for the sensor: the two add as squares. */
-    return meter->slices.count >= LEAST_SLICES &&
-           (seconds >= options->longest_s ||
-            (seconds >= meter->enough_s && doubt_of_pace(meter) <= 0.006 * options->interval_pct));
-}
+/* Both are half a 95% interval, over the mean. */
+typedef struct doubts {
+    double sensor;
+    double unsteadiness;
+} doubts;
 
 /* The share of memory that programs cannot have, as IrEne's tables count it. */
 static double memory_load(void)
@@ -105,8 +76,29 @@ static double gpu_energy_j(const jk_summary *run)
     return sum_j;
 }
 
-/* Gives the sensor's part of the interval. */
-static jk_status take_result(jk_nn_meter *meter, const jk_result *result, double *doubt,
+static jk_status mark_stretches(const jk_nn_meter *meter, jk_trace *trace, jk_error **error)
+{
+    int64_t length_ns = (meter->slice_began_ns - meter->round_began_ns) / STRETCHES;
+    for (int i = 0; i < STRETCHES; i++) {
+        char name[32];
+        int64_t start_ns = meter->round_began_ns + i * length_ns;
+        JK_TRY(jk_trace_add_region(trace, jk_format(name, sizeof name, STRETCH_NAME "%d", i),
+                                   start_ns, start_ns + length_ns, error));
+    }
+    return JK_OK;
+}
+
+static double unsteadiness(const jk_summary *run)
+{
+    jk_moments power = {0};
+    const jk_summary *region = NULL;
+    for (size_t i = 0; (region = jk_summary_region(run, i)); i++)
+        if (jk_text_starts(region->name, STRETCH_NAME) && jk_summary_total(region))
+            jk_moments_add(&power, jk_summary_total(region)->mean_w);
+    return fmax(0, jk_moments_half_width(&power) / power.mean);
+}
+
+static jk_status take_result(jk_nn_meter *meter, const jk_result *result, doubts *doubt,
                              jk_error **error)
 {
     const jk_summary *run = jk_result_summary(result);
@@ -116,19 +108,18 @@ static jk_status take_result(jk_nn_meter *meter, const jk_result *result, double
                        "`joulekit list` shows what can be read. What was measured so far is kept.",
                        "the sensors gave no whole total for a node");
     jk_nn_reading *reading = &meter->reading;
-    jk_nn_slice all = add_up(meter, 0, meter->slices.count);
     /* The run includes the moments between the slices. */
-    double share = all.seconds / run->duration_s / (double)all.repeats;
+    double share = meter->round_s / run->duration_s / (double)meter->round_repeats;
     /* No number of repeats makes an estimate's coefficients any better. */
     double half_width_j =
         total->origin == JK_ORIGIN_ESTIMATED ? total->noise_j : (total->high_j - total->low_j) / 2;
-    *doubt = fmax(0, half_width_j / total->energy_j);
+    *doubt = (doubts){fmax(0, half_width_j / total->energy_j), unsteadiness(run)};
     for (size_t value = 0; value < JK_NN_VALUES; value++)
         reading->values[value] = NAN;
-    reading->values[JK_NN_LATENCY] = all.seconds / (double)all.repeats;
+    reading->values[JK_NN_LATENCY] = meter->round_s / (double)meter->round_repeats;
     reading->values[JK_NN_ENERGY] = meter->options.pue * total->energy_j * share;
     reading->values[JK_NN_GPU_ENERGY] = gpu_energy_j(run) * share;
-    reading->values[JK_NN_INTERVAL] = hypot(*doubt, doubt_of_pace(meter));
+    reading->values[JK_NN_INTERVAL] = hypot(doubt->sensor, doubt->unsteadiness);
     take_conditions(reading->values, result);
     reading->truth = (jk_nn_truth){total->origin, total->covers, meter->options.pue};
     reading->lacks = total->lacks;
@@ -136,72 +127,96 @@ static jk_status take_result(jk_nn_meter *meter, const jk_result *result, double
     if (!(reading->notes = jk_trace_new()))
         return jk_fail_memory(error);
     for (size_t i = 0; jk_result_warning(result, i); i++)
-        jk_trace_warn(reading->notes, "%s", jk_result_warning(result, i));
+        if (!strstr(jk_result_warning(result, i), STRETCH_NAME))
+            jk_trace_warn(reading->notes, "%s", jk_result_warning(result, i));
     return JK_OK;
 }
 
-static jk_status end_round(jk_nn_meter *meter, bool *again, jk_error **error)
+static jk_status end_round(jk_nn_meter *meter, doubts *doubt, jk_error **error)
 {
-    const jk_nn_collect_options *options = &meter->options;
     jk_trace *trace = NULL;
     jk_result *result = NULL;
-    double doubt = 0;
     jk_status status = jk_session_stop(meter->session, &trace, error);
     jk_session_close(meter->session);
     meter->session = NULL;
+    meter->spent_s += meter->round_s;
+    if (status == JK_OK)
+        status = mark_stretches(meter, trace, error);
     if (status == JK_OK)
         status = jk_analyze(trace, NULL, &result, error);
     if (status == JK_OK)
-        status = take_result(meter, result, &doubt, error);
+        status = take_result(meter, result, doubt, error);
     jk_result_free(result);
     jk_trace_free(trace);
-    double seconds = add_up(meter, 0, meter->slices.count).seconds;
-    double goal = options->interval_pct / 100;
-    *again = status == JK_OK && options->fixed_s == 0 && seconds < options->longest_s &&
-             meter->reading.values[JK_NN_INTERVAL] > goal;
-    /* What a sensor misses is mostly at the two ends, so it shrinks as 1 / time. */
-    if (*again)
-        meter->enough_s = seconds * fmax(1.5, doubt / (0.7 * goal));
     return status;
 }
 
-static jk_status start_round(jk_nn_meter *meter, jk_error **error)
+/* The length of the next round, or 0 if there is to be none. What a sensor misses is mostly at the
+ * two ends, so it shrinks as 1 / time; unsteadiness shrinks as the root of that. */
+static double next_round_s(jk_nn_meter *meter, doubts doubt)
 {
-    meter->slices.count = 0;
-    meter->enough_s = fmax(meter->enough_s, FIRST_ROUND_S);
-    return jk_session_open(meter->options.session, &meter->session, error);
+    const jk_nn_collect_options *options = &meter->options;
+    double goal = options->interval_pct / 100;
+    double aim = 0.7 * goal; /* for each of the two, which add as squares */
+    if (options->fixed_s > 0 || meter->reading.values[JK_NN_INTERVAL] <= goal)
+        return 0;
+    double for_sensor_s = meter->round_s * doubt.sensor / aim;
+    double wanted_s = meter->round_s * fmax(2, pow(doubt.unsteadiness / aim, 2));
+    double length_s = fmin(fmax(for_sensor_s, wanted_s), options->longest_s - meter->spent_s);
+    /* A sensor needs as much for the nodes that follow. */
+    if (doubt.sensor > doubt.unsteadiness)
+        meter->sensor_needs_s = fmax(meter->sensor_needs_s, for_sensor_s);
+    return length_s > meter->round_s ? length_s : 0;
+}
+
+static jk_status start_round(jk_nn_meter *meter, double length_s, jk_error **error)
+{
+    JK_TRY(jk_session_open(meter->options.session, &meter->session, error));
+    meter->length_s = length_s;
+    meter->round_s = 0;
+    meter->round_repeats = 0;
+    meter->round_began_ns = jk_now_ns();
+    return JK_OK;
+}
+
+/* Lengthens the slice until it is long enough, which also warms the node up. */
+static jk_status warm_up(jk_nn_meter *meter, double seconds, jk_error **error)
+{
+    const jk_nn_collect_options *options = &meter->options;
+    if (meter->repeats >= UINT64_C(1) << 40)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a node's repeats take no time");
+    if (meter->repeats == 0 || seconds < SLICE_S / 2) {
+        meter->repeats =
+            meter->repeats ? meter->repeats * (uint64_t)fmin(10, SLICE_S / seconds) : 1;
+        return JK_OK;
+    }
+    double length_s = fmin(fmax(FIRST_ROUND_S, meter->sensor_needs_s), options->longest_s);
+    meter->spent_s = 0;
+    return start_round(meter, options->fixed_s > 0 ? options->fixed_s : length_s, error);
 }
 
 static jk_status advance(jk_nn_meter *meter, double seconds, jk_error **error)
 {
-    if (meter->repeats == 0) {
-        meter->repeats = 1;
-        return JK_OK;
-    }
-    /* This warms the node up, too. */
-    if (!meter->session && seconds < SLICE_S / 2) {
-        meter->repeats *= (uint64_t)fmin(10, SLICE_S / seconds);
-        return meter->repeats < UINT64_C(1) << 40
-                   ? JK_OK
-                   : jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a node's repeats take no time");
-    }
     if (!meter->session)
-        return start_round(meter, error);
-    if (!JK_PUSH(meter->slices, (jk_nn_slice){seconds, meter->repeats}))
-        return jk_fail_memory(error);
-    if (!round_is_over(meter))
+        return warm_up(meter, seconds, error);
+    meter->round_s += seconds;
+    meter->round_repeats += meter->repeats;
+    if (meter->round_s < meter->length_s)
         return JK_OK;
-    bool again = false;
-    JK_TRY(end_round(meter, &again, error));
-    meter->repeats = again ? meter->repeats : 0;
-    return again ? start_round(meter, error) : JK_OK;
+    doubts doubt = {0};
+    JK_TRY(end_round(meter, &doubt, error));
+    double length_s = next_round_s(meter, doubt);
+    meter->repeats = length_s > 0 ? meter->repeats : 0;
+    return length_s > 0 ? start_round(meter, length_s, error) : JK_OK;
 }
 
 jk_status jk_nn_meter_step(jk_nn_meter *meter, uint64_t *repeats, jk_error **error)
 {
-    jk_status status = advance(meter, jk_seconds(jk_now_ns() - meter->started_ns), error);
+    int64_t began_ns = meter->slice_began_ns;
+    meter->slice_began_ns = jk_now_ns();
+    jk_status status = advance(meter, jk_seconds(meter->slice_began_ns - began_ns), error);
     *repeats = meter->repeats;
-    meter->started_ns = jk_now_ns();
+    meter->slice_began_ns = jk_now_ns();
     return status;
 }
 
@@ -209,5 +224,4 @@ void jk_nn_meter_free(jk_nn_meter *meter)
 {
     jk_session_close(meter->session);
     jk_trace_free(meter->reading.notes);
-    free(meter->slices.items);
 }

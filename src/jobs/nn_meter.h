@@ -3,12 +3,6 @@
 
 #include "model/network/table.h"
 
-/* The repeats between two looks at the clock. */
-typedef struct jk_nn_slice {
-    double seconds;
-    uint64_t repeats;
-} jk_nn_slice;
-
 typedef struct jk_nn_reading {
     double values[JK_NN_VALUES]; /* of one repeat, from the latency on */
     jk_nn_truth truth;
@@ -21,11 +15,15 @@ typedef struct jk_nn_meter {
     jk_nn_collect_options options;
     jk_nn_reading reading;
     /* The rest is the meter's own. */
-    double enough_s;     /* what the sensor has needed so far */
-    uint64_t repeats;    /* that the caller is doing; 0 before a node's first */
-    int64_t started_ns;  /* those */
-    jk_session *session; /* NULL while the length of a slice is being found */
-    JK_ARRAY(jk_nn_slice) slices;
+    double sensor_needs_s;
+    uint64_t repeats; /* that the caller is doing; 0 before a node's first */
+    int64_t slice_began_ns;
+    double spent_s;      /* in the node's earlier rounds */
+    jk_session *session; /* of the round; NULL while the node warms up */
+    int64_t round_began_ns;
+    double length_s; /* that the round is to have */
+    double round_s;  /* that it has so far */
+    uint64_t round_repeats;
 } jk_nn_meter;
 
 /* Call it when a node is ready to run, and after each `*repeats` of it, until that is 0: `reading`

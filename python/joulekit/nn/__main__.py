@@ -35,6 +35,8 @@ def _add_collect(parser: argparse.ArgumentParser) -> None:
     add("--longest", metavar="TIME", help="but no longer than this; by default 10s")
     add("--fixed", metavar="TIME", help="instead, repeat each node for this long, such as 10s")
     add("--pue", type=float, help="multiply every energy by a data centre's PUE")
+    add("--period", metavar="TIME", help="between readings, as for joulekit run")
+    add("--no-settle", dest="settle", action="store_false", help="do not wait for lagging sensors")
     add("--idle-power", metavar="POWER", help="for the estimate, as for joulekit run")
     add("--peak-power", metavar="POWER", help="for the estimate, as for joulekit run")
     add("-q", "--quiet", action="store_true", help="show no progress")

@@ -7,7 +7,7 @@ import itertools
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from ctypes import addressof
 from typing import Any, NamedTuple
 
@@ -26,6 +26,10 @@ from .profiling import _table
 
 BATCHES = (1, 8, 16, 32)
 SEQUENCES = (32, 64, 128, 256)
+
+_HUB_KEYS = ("device", "dtype", "attention", "head")
+_SESSION_KEYS = ("period", "settle", "saved_profiles", "idle_power", "peak_power")
+_Say = Callable[[str], object]
 
 
 @dataclasses.dataclass
@@ -98,15 +102,17 @@ def _grid(sources: list[_Source], batches: list[int], wanted: int) -> list[_Poin
 
 
 def _collect_sample(
-    step: Step, point: _Point, output: Path, options: CollectOptions, say: Callable[[str], object]
+    network: Network, point: _Point, train: bool, output: Path, how: CollectOptions, say: _Say
 ) -> list[str]:
-    sample = step.sample(point.source.name, batch=point.batch, sequence=point.sequence)
+    training = (True, network.loss, network.optimizer) if train else ()
+    step = Step(network.model, network.inputs(point.batch, point.sequence), *training)
+    sample = step.sample(network.name, batch=point.batch, sequence=point.sequence)
     if is_collected(output, sample):
         say("in the table already")
         return []
     say("profiling")
     with step.borrowed():
-        tree = Tree(step, point.source.name)
+        tree = Tree(step, network.name)
         time_tree(step, tree, repeats=1)
         calls = list(tree.root.walk())
 
@@ -114,8 +120,29 @@ def _collect_sample(
             say(f"node {task.number} of {task.count}, {calls[task.node].name}")
             return repeater(step, tree, calls[task.node])
 
-        options.on_gpu = step.device.type == "cuda"
-        return measure(output, _table(tree, sample), options, get_ready)
+        how.on_gpu = step.device.type == "cuda"
+        return measure(output, _table(tree, sample), how, get_ready)
+
+
+def _collect_points(
+    points: list[_Point], train: bool, output: Path, how: CollectOptions, progress: _Say
+) -> Iterator[str]:
+    """Gives the warnings as they come."""
+    network = None
+    for number, point in enumerate(points, 1):
+        if not network or network.name != point.source.name:
+            network = None  # two might not fit
+            network = point.source.load()
+        size = f"batch {point.batch}" + f", sequence {point.sequence}" * (point.sequence > 0)
+        place = f"sample {number} of {len(points)} ({network.name}, {size})"
+
+        def say(what: str, place: str = place) -> None:
+            progress(f"{place}: {what}")
+
+        try:
+            yield from _collect_sample(network, point, train, output, how, say)
+        except torch.cuda.OutOfMemoryError:
+            yield f"{place} does not fit into the GPU's memory, so its rows are missing or empty"
 
 
 def _show(line: str) -> None:
@@ -135,10 +162,8 @@ def collect(
     longest: Quantity = "10s",
     fixed: Quantity | None = None,
     pue: float = 1,
-    idle_power: Quantity | None = None,
-    peak_power: Quantity | None = None,
     progress: Callable[[str], object] | None = _show,
-    **hub: Any,
+    **options: Any,
 ) -> None:
     """Measures each distinct node of each network, at each size, into the CSV file `output`.
 
@@ -146,42 +171,27 @@ def collect(
     the grid. A node is repeated until its 95% interval is within `interval`, for `longest` at
     most; or for the time `fixed`. What `output` holds is kept and not measured again, so the same
     call resumes after an interruption. The keywords `device`, `dtype`, `attention` and `head` are
-    for Hugging Face models.
+    for Hugging Face models; `period`, `settle`, `saved_profiles`, `idle_power` and `peak_power` are
+    as for `joulekit.measure`.
     """
-    for key in hub.keys() - {"device", "dtype", "attention", "head"}:
+    for key in options.keys() - {*_HUB_KEYS, *_SESSION_KEYS}:
         raise TypeError(f"unexpected keyword argument {key!r}")
-    session = _session_options(sensors, {"idle_power": idle_power, "peak_power": peak_power})
-    options = CollectOptions(
+    hub = {key: options[key] for key in _HUB_KEYS if key in options}
+    session = _session_options(sensors, options)
+    how = CollectOptions(
         session=addressof(session),
         interval_pct=100 * _native.quantity(interval, "load", "interval"),
         longest_s=_native.quantity(longest, "time", "longest"),
         fixed_s=_native.quantity(fixed, "time", "fixed"),
         pue=_native.number(pue, "pue"),
     )
-    if not 0 < options.interval_pct < 100:
+    if not 0 < how.interval_pct < 100:
         raise ArgumentError(f"interval is a share such as 0.02 or '2%', not {interval!r}")
     lengths = _sizes(sequences, "sequences")
     sources = [_source(n, lengths, {**hub, "train": train}) for n in _native.several(networks)]
     points = _grid(sources, _sizes(batches, "batches"), _native.count(samples or 0, "samples"))
-    network, warned = None, set()
-    for number, point in enumerate(points, 1):
-        if not network or network.name != point.source.name:
-            network = None  # two might not fit
-            network = point.source.load()
-        size = f"batch {point.batch}" + f", sequence {point.sequence}" * (point.sequence > 0)
-        place = f"sample {number} of {len(points)} ({network.name}, {size})"
-
-        def say(what: str, place: str = place) -> object:
-            return progress and progress(f"{place}: {what}")
-
-        training = (True, network.loss, network.optimizer) if train else (False, None, None)
-        try:
-            step = Step(network.model, network.inputs(point.batch, point.sequence), *training)
-            problems = _collect_sample(step, point, output, options, say)
-        except torch.cuda.OutOfMemoryError:
-            problems = [f"{place} does not fit into the GPU's memory, and is left out"]
-        step = None  # type: ignore[assignment]
-        for problem in problems:
-            if problem not in warned:
-                warned.add(problem)
-                warnings.warn(problem, stacklevel=2)
+    warned = set()
+    for problem in _collect_points(points, train, output, how, progress or (lambda _: None)):
+        if problem not in warned:
+            warned.add(problem)
+            warnings.warn(problem, stacklevel=2)

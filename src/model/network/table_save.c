@@ -79,10 +79,9 @@ static void write_cell(const cells *row, unsigned column, FILE *stream)
     if (column >= JK_NN_NUMBERS) {
         write_text(row->texts[column], stream);
     } else if (isfinite(row->numbers[column])) {
-        int digits = jk_nn_columns[column].quantity == JK_QUANTITY_COUNT ? 15 : 7;
-        fputs(jk_format(number, sizeof number, "%.*g", digits,
-                        row->numbers[column] / jk_nn_columns[column].own.scale),
-              stream);
+        double value = row->numbers[column] / jk_nn_columns[column].own.scale;
+        int digits = value == floor(value) ? 20 : 12;
+        fputs(jk_format(number, sizeof number, "%.*g", digits, value), stream);
     }
 }
 
