@@ -28,6 +28,10 @@ __attribute__((weak)) int command_serve(int argc, char **argv);
 __attribute__((weak)) int command_model(int argc, char **argv);
 __attribute__((weak)) int command_nn(int argc, char **argv);
 __attribute__((weak)) int command_trigger(int argc, char **argv);
+__attribute__((weak)) int command_sweep(int argc, char **argv);
+__attribute__((weak)) int command_script(int argc, char **argv);
+__attribute__((weak)) int command_govern(int argc, char **argv);
+__attribute__((weak)) int command_restore(int argc, char **argv);
 
 /* failure.c */
 

@@ -23,6 +23,10 @@ static const struct {
     {"serve", command_serve, "give Prometheus this machine's energy"},
     {"model", command_model, "fit and use power models from performance counters"},
     {"nn", command_nn, "fit and use energy models of neural networks, layer by layer"},
+    {"sweep", command_sweep, "try parameters, clocks and caps, and find the best"},
+    {"script", command_script, "run an experiment that is written in Lua"},
+    {"govern", command_govern, "run a command as fast as a power budget allows"},
+    {"restore", command_restore, "put back settings that an experiment left behind"},
     {"trigger", command_trigger, "fire a trigger, or measure one against another"},
 };
 

@@ -10,6 +10,9 @@ enum {
     BASELINE,
     WORK,
     WORK_FROM,
+    KERNELS,
+    FRAMES,
+    FENCE,
     SUMMARY,
     CURVE
 };
@@ -34,6 +37,9 @@ static const struct argp_option options[] = {
      0},
     {"work-from", WORK_FROM, "UNIT=REGEX", 0,
      "Count work in the output: each match adds the number in its group, or 1; repeatable", 0},
+    {"kernels", KERNELS, NULL, 0, "Give the energy of each CUDA kernel, copy and NVTX range", 0},
+    {"frames", FRAMES, NULL, 0, "Make each GLX or EGL buffer swap a frame", 0},
+    {"fence", FENCE, NULL, 0, "The same, and finish the GPU's work before each swap", 0},
     {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
     {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
     {"quiet", 'q', NULL, 0, "Only record, as each rank of a large job should: give no result", 0},
@@ -67,7 +73,13 @@ static error_t parse(int key, char *text, struct argp_state *state)
         *(key == CURVE ? &given->result.curve : &given->result.path) = text;
         return 0;
     case 'q':
-        given->quiet = true;
+    case KERNELS:
+    case FRAMES:
+    case FENCE:
+        given->quiet |= key == 'q';
+        given->run.kernels |= key == KERNELS;
+        given->run.frames |= key == FRAMES;
+        given->run.fence |= key == FENCE;
         return 0;
     case ARGP_KEY_END:
         if (given->quiet &&

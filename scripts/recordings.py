@@ -44,7 +44,7 @@ class Recording:
         """Power, unless the keys say otherwise, from a little before the run to a little after."""
         times_s = np.arange(self.start_s - 2.3 * period_s, self.end_s + 2 * period_s, period_s)
         times_ns = np.round((times_s + self.booted_s) * 1e9).astype(np.int64)
-        self.rows.append(np.column_stack([times_ns, value(times_s).view(np.int64)]))
+        self.rows.append(np.column_stack([times_ns, value(times_s).astype(float).view(np.int64)]))
         usual = {"quantity": "power", "kind": "instant", "role": "gpu", "origin": "measured"}
         known = {"id": name, "host": self.host, "counting": "part", "response": "none"}
         self.channels.append({**usual, **known, "series": len(self.channels), **keys})

@@ -77,6 +77,8 @@ typedef struct jk_summary {
     int exit_status;      /* of a run; -1 where there is none */
     double command_cpu_s; /* of a run: the CPU time of the measured processes */
     double machine_cpu_s; /* of a run: the CPU time of the whole machine */
+    bool on_gpu;          /* a kernel, a copy or a group of them: it draws only on its GPU */
+    bool grouped;         /* some of it is in the group "[short kernels]" too */
 } jk_summary;
 
 typedef struct jk_work_done {

@@ -39,6 +39,9 @@ typedef struct jk_run_options {
     /* Called as the "baseline", each "warm-up" and each "run" begins; `number` counts from 1. */
     void (*on_progress)(const char *stage, unsigned number, unsigned count, void *context);
     void *context;
+    bool kernels; /* make a region of each CUDA kernel, copy and NVTX range */
+    bool frames;  /* make a frame of each GLX or EGL buffer swap */
+    bool fence;   /* the same, and finish the GPU's work before each swap */
 } jk_run_options;
 
 /* Measures a command. Repeating ends with the first run that fails; `exit_status` is the last

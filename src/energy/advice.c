@@ -77,7 +77,8 @@ void jk_add_advice(jk_analysis *analysis)
     size_t others = 0;
     warn_about_markers(analysis);
     for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++)
-        if (unresolved_source(analysis, one)) {
+        /* The group stands in for a kernel that is too short. */
+        if (!one->summary.grouped && unresolved_source(analysis, one)) {
             others += first != NULL;
             first = first ? first : one;
         }

@@ -53,6 +53,8 @@ typedef struct jk_analysis {
     jk_interval baseline; /* empty if there is none */
     jk_markers markers;   /* made when the first fit needs them */
     bool has_markers;
+    uintptr_t markers_gpu; /* whose kernels are among them */
+    bool has_kernels;
 } jk_analysis;
 
 /* sources.c: which channels, with what response, by what method. */
@@ -63,6 +65,9 @@ JK_MUST_CHECK jk_status jk_find_source(const jk_analysis *analysis, const char *
 
 /* windows.c: which stretches of time. */
 JK_MUST_CHECK jk_status jk_choose_windows(jk_analysis *analysis, jk_error **error);
+
+/* gpus.c: the result's `channel_gpus`. False without memory. */
+bool jk_match_gpus(jk_analysis *analysis);
 
 /* sheet.c: the result's sheets, with all but the energies. False without memory. */
 bool jk_lay_out_sheets(jk_analysis *analysis);

@@ -36,7 +36,7 @@ static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options
 static jk_status analyze(jk_analysis *analysis, jk_error **error)
 {
     JK_TRY(jk_choose_windows(analysis, error));
-    bool allocated = jk_lay_out_sheets(analysis);
+    bool allocated = jk_match_gpus(analysis) && jk_lay_out_sheets(analysis);
     for (size_t i = 0; allocated && i < analysis->sources.count; i++)
         allocated = jk_measure_source(analysis, i);
     if (!allocated)

@@ -34,14 +34,14 @@ static void set_innermost(jk_sheet *sheet, const jk_occurrence *occurrence, open
 {
     size_t edge = sheet->edges.count - 1;
     if (innermost) {
-        sheet->edges.items[edge].sharers++;
+        sheet->edges.items[edge].sharers[occurrence->claim]++;
         state->leaf_since = edge;
         return;
     }
-    sheet->edges.items[edge].sharers--;
+    sheet->edges.items[edge].sharers[occurrence->claim]--;
     if (state->leaf_since < edge)
         sheet->leaves.items[sheet->leaves.count++] =
-            (jk_leaf){occurrence->figures, state->leaf_since, edge};
+            (jk_leaf){occurrence->figures, state->leaf_since, edge, occurrence->claim};
 }
 
 static void sweep(jk_sheet *sheet, const jk_occurrence *occurrences, const event *events,
@@ -50,9 +50,10 @@ static void sweep(jk_sheet *sheet, const jk_occurrence *occurrences, const event
     for (const event *now = events; now < events + count; now++) {
         jk_edge *edges = sheet->edges.items;
         size_t known = sheet->edges.count;
-        if (known == 0 || edges[known - 1].time_s != now->time_s)
-            edges[sheet->edges.count++] =
-                (jk_edge){now->time_s, known ? edges[known - 1].sharers : 0};
+        if (known == 0 || edges[known - 1].time_s != now->time_s) {
+            edges[known] = known ? edges[known - 1] : (jk_edge){0};
+            edges[sheet->edges.count++].time_s = now->time_s;
+        }
         size_t parent = occurrences[now->occurrence].parent;
         set_innermost(sheet, &occurrences[now->occurrence], &states[now->occurrence], now->opens);
         if (parent == JK_NO_INDEX)
@@ -90,15 +91,19 @@ bool jk_find_leaves(jk_sheet *sheet, const jk_occurrences *occurrences)
 bool jk_attribute(jk_sheet *sheet, size_t channel, const jk_curve *curve)
 {
     /* What one region would have been given by each edge, had it been innermost all along. */
-    double *share_j = calloc(sheet->edges.count + 1, sizeof *share_j);
+    double(*share_j)[JK_CLAIM_COUNT] = calloc(sheet->edges.count + 1, sizeof *share_j);
     if (!share_j)
         return false;
     double before_j = 0;
     for (size_t i = 0; i < sheet->edges.count; i++) {
         double energy_j = jk_curve_energy_at(curve, sheet->edges.items[i].time_s);
-        size_t sharers = i ? sheet->edges.items[i - 1].sharers : 0;
-        if (i)
-            share_j[i] = share_j[i - 1] + (sharers ? (energy_j - before_j) / (double)sharers : 0);
+        bool claimed = false;
+        for (int claim = JK_CLAIM_COUNT - 1; i && claim >= 0; claim--) {
+            uint32_t sharers = claimed ? 0 : sheet->edges.items[i - 1].sharers[claim];
+            share_j[i][claim] =
+                share_j[i - 1][claim] + (sharers ? (energy_j - before_j) / sharers : 0);
+            claimed |= sharers > 0;
+        }
         before_j = energy_j;
     }
     for (size_t i = 1; i < sheet->count; i++) {
@@ -108,7 +113,8 @@ bool jk_attribute(jk_sheet *sheet, size_t channel, const jk_curve *curve)
     for (size_t i = 0; i < sheet->leaves.count; i++) {
         const jk_leaf *leaf = &sheet->leaves.items[i];
         sheet->figures[leaf->figures].channels[channel].attributed_j +=
-            (share_j[leaf->last_edge] - share_j[leaf->first_edge]) / sheet->runs;
+            (share_j[leaf->last_edge][leaf->claim] - share_j[leaf->first_edge][leaf->claim]) /
+            sheet->runs;
     }
     free(share_j);
     return true;

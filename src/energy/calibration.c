@@ -175,7 +175,7 @@ static jk_status prepare(calibrator *state, jk_error **error)
     jk_trace *notes = state->calibration->about = jk_trace_new();
     /* The entries point at the channels, so those must never move. */
     if (!notes || !JK_RESERVE(notes->tracks, state->trace->tracks.count) ||
-        !jk_markers_make(&state->markers, state->trace, NULL, 1))
+        !jk_markers_make(&state->markers, state->trace, NULL, 0, 1))
         return jk_fail_memory(error);
     jk_trace_copy_warnings(notes, state->trace);
     JK_TRY(jk_analyze(state->trace, &options, &state->raw, error));

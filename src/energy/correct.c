@@ -49,12 +49,15 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     };
     /* Those of a track that serves only some members are its own. */
     bool own = source->track->members.count > 0;
-    if (own || !analysis->has_markers) {
+    uintptr_t gpu = analysis->result->channel_gpus[source - analysis->sources.items];
+    if (own || !analysis->has_markers || analysis->markers_gpu != gpu) {
         free(analysis->markers.all.items);
-        if (!jk_markers_make(&analysis->markers, analysis->trace, source->track, LEAST_REPEATS))
+        if (!jk_markers_make(&analysis->markers, analysis->trace, source->track, gpu,
+                             LEAST_REPEATS))
             return false;
     }
     analysis->has_markers = !own;
+    analysis->markers_gpu = gpu;
     jk_fit_request request = {
         polls, &analysis->markers, source->channel, source->response, questions, count};
     jk_misalignment found;

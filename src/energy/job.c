@@ -46,6 +46,8 @@ static void thin_sheet(jk_sheet *sheet)
         sheet->figures[i].intervals = NULL;
         sheet->figures[i].interval_count = 0;
     }
+    free(sheet->occurrences.items);
+    sheet->occurrences = (jk_occurrences){0};
     free(sheet->edges.items);
     free(sheet->leaves.items);
     memset(&sheet->edges, 0, sizeof sheet->edges);

@@ -73,6 +73,8 @@ static void add_figures(jk_result *job, jk_figures *sum, const jk_figures *own,
 {
     const jk_summary *summary = &own->summary;
     sum->summary.name = summary->name;
+    sum->summary.on_gpu |= summary->on_gpu;
+    sum->summary.grouped |= summary->grouped;
     sum->summary.count += summary->count;
     sum->summary.unfinished += summary->unfinished;
     sum->summary.start_s = fmin(sum->summary.start_s, summary->start_s);

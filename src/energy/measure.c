@@ -139,13 +139,13 @@ typedef struct outlook {
     jk_analysis *analysis;
     jk_source *source;
     size_t index;
-    jk_sheet narrow; /* in place of the first, if it serves only some members */
+    jk_sheet *narrow; /* one for each, which takes its place unless it is empty */
 } outlook;
 
 static jk_sheet *sheet_at(outlook *view, size_t s)
 {
-    return s == 0 && view->narrow.count ? &view->narrow
-                                        : jk_result_sheet(view->analysis->result, s);
+    jk_sheet *whole = jk_result_sheet(view->analysis->result, s);
+    return whole && view->narrow[s].count ? &view->narrow[s] : whole;
 }
 
 static bool draws_on(const outlook *view, const jk_sheet *sheet, const jk_figures *figures)
@@ -198,14 +198,20 @@ static bool fill_sheets(outlook *view, const jk_question *question)
 
 bool jk_measure_source(jk_analysis *analysis, size_t index)
 {
-    outlook view = {analysis, &analysis->sources.items[index], .index = index};
-    const jk_track *track = view.source->track;
-    bool allocated = !track->members.count || jk_narrow_sheet(analysis, track, &view.narrow);
+    jk_result *result = analysis->result;
+    size_t sheets = 1 + result->runs.count + result->ranks.count;
+    outlook view = {analysis, &analysis->sources.items[index], index,
+                    calloc(sheets, sizeof(jk_sheet))};
+    bool allocated = view.narrow != NULL;
+    for (size_t s = 0; allocated && s < sheets; s++)
+        allocated = jk_narrow_sheet(analysis, index, jk_result_sheet(result, s), &view.narrow[s]);
     size_t count = 0;
     jk_question *questions = allocated ? ask(&view, &count) : NULL;
     allocated = questions && jk_correct_source(analysis, view.source, questions, count) &&
                 fill_sheets(&view, questions);
     free(questions);
-    jk_sheet_free(&view.narrow);
+    for (size_t s = 0; view.narrow && s < sheets; s++)
+        jk_sheet_free(&view.narrow[s]);
+    free(view.narrow);
     return allocated;
 }

@@ -31,49 +31,6 @@ size_t jk_members_time(const jk_analysis *analysis, const jk_track *track, jk_in
     return jk_unite(intervals, count);
 }
 
-static bool keep_served(const jk_occurrences *all, const jk_track *track, jk_occurrences *kept)
-{
-    size_t *places = calloc(all->count + 1, sizeof *places);
-    bool allocated = places != NULL;
-    for (size_t i = 0; allocated && i < all->count; i++) {
-        jk_occurrence one = all->items[i];
-        if (!jk_track_serves(track, one.member))
-            continue;
-        /* A parent is the same member's or everybody's, so it is kept too. */
-        one.parent = one.parent == JK_NO_INDEX ? JK_NO_INDEX : places[one.parent];
-        places[i] = kept->count;
-        allocated = JK_PUSH(*kept, one);
-    }
-    free(places);
-    return allocated;
-}
-
-static void lay_out_narrow(const jk_analysis *analysis, const jk_track *track,
-                           const jk_occurrences *kept, jk_sheet *narrow)
-{
-    for (size_t i = 0; i < narrow->count; i++)
-        narrow->figures[i].channels = analysis->result->sheet.figures[i].channels;
-    narrow->figures->intervals = narrow->intervals;
-    narrow->figures->interval_count = jk_members_time(analysis, track, narrow->intervals);
-    jk_cover_occurrences(narrow, kept, narrow->intervals + analysis->trace->members.count);
-}
-
-bool jk_narrow_sheet(const jk_analysis *analysis, const jk_track *track, jk_sheet *narrow)
-{
-    jk_occurrences kept = {0};
-    *narrow = (jk_sheet){.runs = 1, .count = analysis->result->sheet.count};
-    bool allocated = keep_served(&analysis->result->occurrences, track, &kept);
-    narrow->figures = calloc(narrow->count, sizeof *narrow->figures);
-    narrow->intervals =
-        calloc(analysis->trace->members.count + kept.count + 1, sizeof *narrow->intervals);
-    allocated = allocated && narrow->figures && narrow->intervals;
-    if (allocated)
-        lay_out_narrow(analysis, track, &kept, narrow);
-    allocated = allocated && jk_find_leaves(narrow, &kept);
-    free(kept.items);
-    return allocated;
-}
-
 /* The ranks' runs share a device as regions that are open side by side do. */
 bool jk_share_among_ranks(jk_analysis *analysis, size_t channel, const jk_curve *curve)
 {

@@ -11,10 +11,6 @@ jk_window jk_member_window(const jk_analysis *analysis, size_t index);
  * There is room for an interval for each member. Returns their number. */
 size_t jk_members_time(const jk_analysis *analysis, const jk_track *track, jk_interval *intervals);
 
-/* The result's own sheet as a track sees it, with the same energies but only the time of the
- * members that it serves. False without memory; free it in any case. */
-bool jk_narrow_sheet(const jk_analysis *analysis, const jk_track *track, jk_sheet *narrow);
-
 /* Sets `attributed_j` of one channel in every rank's run. False without memory. */
 bool jk_share_among_ranks(jk_analysis *analysis, size_t channel, const jk_curve *curve);
 

@@ -55,7 +55,7 @@ static size_t first_reaching(const jk_region_order *order, double time_s)
     return low;
 }
 
-/* Each member has threads of its own, and a script's regions count as one more. */
+/* Each member has threads of its own, and a script's regions count as one more, as do a GPU's. */
 static uint64_t script_of(uint32_t member)
 {
     return member * UINT64_C(0x9e3779b97f4a7c15);
@@ -63,6 +63,8 @@ static uint64_t script_of(uint32_t member)
 
 static uint64_t thread_of(const jk_trace_region *region)
 {
+    if (region->gpu)
+        return (uintptr_t)region->gpu ^ script_of(region->member);
     return ((uint64_t)region->process << 32 | region->thread) ^ script_of(region->member);
 }
 
@@ -80,12 +82,14 @@ static size_t enclosing(const jk_occurrences *all, size_t inner, const jk_trace_
 }
 
 /* The parent is the innermost region around it on its own thread, or else one from a script or a
- * file: those have no thread, and enclose whatever runs meanwhile. */
+ * file: those have no thread, and enclose whatever runs meanwhile. A kernel runs after its launch,
+ * so only a group encloses it. */
 static size_t parent_of(const jk_occurrences *all, const jk_map *latest,
                         const jk_trace_region *region)
 {
     size_t parent = enclosing(all, jk_map_get(latest, thread_of(region)), region);
-    if (parent != JK_NO_INDEX && thread_of(all->items[parent].region) == thread_of(region))
+    if (region->gpu ||
+        (parent != JK_NO_INDEX && thread_of(all->items[parent].region) == thread_of(region)))
         return parent;
     parent = enclosing(all, jk_map_get(latest, script_of(region->member)), region);
     return parent == JK_NO_INDEX && region->member ? enclosing(all, jk_map_get(latest, 0), region)
@@ -123,9 +127,17 @@ bool jk_occurrences_add(jk_occurrences *occurrences, const jk_region_order *orde
         if (outside || cut_frame || !jk_window_has(window, region->member) ||
             reach_of(trace, region) < since_s)
             continue;
-        jk_occurrence found = {region, time, parent_of(occurrences, &latest, region), 0,
-                               region->member};
-        allocated = jk_map_set(&latest, thread_of(region), occurrences->count) &&
+        jk_claim claim = region->group ? JK_CLAIM_GROUP
+                         : region->gpu ? JK_CLAIM_KERNEL
+                                       : JK_CLAIM_HOST;
+        jk_occurrence found = {region,
+                               time,
+                               parent_of(occurrences, &latest, region),
+                               .member = region->member,
+                               .claim = claim,
+                               .gpu = (uintptr_t)region->gpu};
+        allocated = (claim == JK_CLAIM_KERNEL ||
+                     jk_map_set(&latest, thread_of(region), occurrences->count)) &&
                     JK_PUSH(*occurrences, found);
     }
     jk_map_free(&latest);

@@ -72,6 +72,7 @@ void jk_sheet_free(jk_sheet *sheet)
     free(sheet->energies);
     free(sheet->work);
     free(sheet->intervals);
+    free(sheet->occurrences.items);
     free(sheet->edges.items);
     free(sheet->leaves.items);
     *sheet = (jk_sheet){0};
@@ -118,6 +119,7 @@ void jk_result_free(jk_result *result) // NOLINT(misc-no-recursion)
     free(result->occurrences.items);
     free(result->conditions.items);
     free(result->curves);
+    free(result->channel_gpus);
     jk_trace_free(result->about);
     free(result);
 }

@@ -21,17 +21,39 @@ typedef struct jk_figures {
     size_t interval_count;
 } jk_figures;
 
+/* On a GPU, an instant goes to the kernels that run then; without one, to a group of them; and only
+ * without that to the host's regions. */
+typedef enum jk_claim {
+    JK_CLAIM_HOST,
+    JK_CLAIM_GROUP,
+    JK_CLAIM_KERNEL,
+    JK_CLAIM_COUNT
+} jk_claim;
+
+typedef struct jk_occurrence {
+    const jk_trace_region *region;
+    jk_interval time;
+    size_t parent;   /* an earlier occurrence, or JK_NO_INDEX */
+    size_t figures;  /* in its sheet */
+    uint32_t member; /* as in its region */
+    jk_claim claim;
+    uintptr_t gpu; /* stands for the name in its region; 0 on the host */
+} jk_occurrence;
+
+typedef JK_ARRAY(jk_occurrence) jk_occurrences;
+
 /* Where a region is innermost: from one edge of the sheet to another. */
 typedef struct jk_leaf {
     size_t figures;
     size_t first_edge;
     size_t last_edge;
+    jk_claim claim;
 } jk_leaf;
 
 /* A time at which some region opens or closes. */
 typedef struct jk_edge {
     double time_s;
-    size_t sharers; /* the innermost open regions, from here to the next edge */
+    uint32_t sharers[JK_CLAIM_COUNT]; /* the innermost open regions, from here to the next edge */
 } jk_edge;
 
 /* The figures of one or more runs: first the runs' own, then each region's. */
@@ -47,17 +69,8 @@ typedef struct jk_sheet {
     jk_interval *intervals;
     JK_ARRAY(jk_edge) edges;
     JK_ARRAY(jk_leaf) leaves;
+    jk_occurrences occurrences; /* of a run's or a rank's sheet, where there are kernels */
 } jk_sheet;
-
-typedef struct jk_occurrence {
-    const jk_trace_region *region;
-    jk_interval time;
-    size_t parent;   /* an earlier occurrence, or JK_NO_INDEX */
-    size_t figures;  /* in its sheet */
-    uint32_t member; /* as in its region */
-} jk_occurrence;
-
-typedef JK_ARRAY(jk_occurrence) jk_occurrences;
 
 typedef struct jk_curves {
     jk_curve raw;
@@ -91,6 +104,7 @@ struct jk_result {
     jk_trace *about;
     size_t channel_count;
     jk_curves *curves;
+    uintptr_t *channel_gpus; /* whose kernels draw on each channel, as in an occurrence */
     jk_sheet sheet;
     JK_ARRAY(jk_sheet) runs;    /* only if there are several */
     jk_occurrences occurrences; /* of the mean sheet, for pictures; their `region` is NULL */
@@ -102,6 +116,12 @@ struct jk_result {
     double baseline_s; /* or 0 */
     uint64_t late_ticks;
 };
+
+/* Whether it ran on the host, or on the GPU that the channel measures. */
+static inline bool jk_reaches(const jk_result *result, const jk_occurrence *one, size_t channel)
+{
+    return !one->gpu || one->gpu == result->channel_gpus[channel];
+}
 
 static inline const jk_curve *jk_best_curve(const jk_curves *curves)
 {

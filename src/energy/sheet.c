@@ -58,6 +58,8 @@ static void describe_regions(layout *state, jk_sheet *sheet, jk_interval *room)
                 jk_names_keep(&state->analysis->notes->names, one->region->name);
         if (state->analysis->options.each)
             figures->summary.start_s = one->time.start_s;
+        figures->summary.on_gpu |= one->gpu != 0;
+        figures->summary.grouped |= one->gpu && one->parent != JK_NO_INDEX;
         figures->summary.unfinished += one->region->unfinished / sheet->runs;
     }
 }
@@ -88,6 +90,22 @@ static bool lay_out(layout *state, jk_sheet *sheet, const jk_window *windows, si
            jk_add_work(analysis, &state->work, sheet, all, windows, count);
 }
 
+static void keep_occurrences(layout *state, jk_occurrences *kept)
+{
+    *kept = state->occurrences;
+    state->occurrences = (jk_occurrences){0};
+    for (size_t i = 0; i < kept->count; i++)
+        kept->items[i].region = NULL; /* the trace may go */
+}
+
+static bool lay_out_one(layout *state, jk_sheet *sheet, const jk_window *window)
+{
+    bool allocated = lay_out(state, sheet, window, 1);
+    if (state->analysis->has_kernels)
+        keep_occurrences(state, &sheet->occurrences);
+    return allocated;
+}
+
 static bool lay_out_mean(layout *state)
 {
     jk_analysis *analysis = state->analysis;
@@ -101,11 +119,7 @@ static bool lay_out_mean(layout *state)
     if (allocated && last)
         analysis->result->sheet.figures->summary.exit_status = last->exit_status;
     free(counted);
-    jk_occurrences *kept = &analysis->result->occurrences;
-    *kept = state->occurrences;
-    state->occurrences = (jk_occurrences){0};
-    for (size_t i = 0; i < kept->count; i++)
-        kept->items[i].region = NULL; /* the trace may go */
+    keep_occurrences(state, &analysis->result->occurrences);
     return allocated;
 }
 
@@ -154,11 +168,11 @@ bool jk_lay_out_sheets(jk_analysis *analysis)
     for (size_t i = 0; allocated && analysis->windows.count > 1 && i < analysis->windows.count; i++)
         allocated =
             JK_PUSH(result->runs, (jk_sheet){.in_mean = analysis->windows.items[i].in_mean}) &&
-            lay_out(&state, &result->runs.items[i], &analysis->windows.items[i], 1);
+            lay_out_one(&state, &result->runs.items[i], &analysis->windows.items[i]);
     for (size_t i = 0; allocated && i < analysis->trace->members.count; i++) {
         jk_window window = jk_member_window(analysis, i);
         allocated = JK_PUSH(result->ranks, (jk_rank){.sheet.member = window.member}) &&
-                    lay_out(&state, &result->ranks.items[i].sheet, &window, 1);
+                    lay_out_one(&state, &result->ranks.items[i].sheet, &window);
     }
     if (allocated)
         warn_about_regions(analysis);

@@ -67,6 +67,23 @@ static jk_energy agreeing_with_run(jk_energy view, const jk_figures *figures, co
     return view;
 }
 
+/* A kernel's GPU may be no part of the total, but inside one, as a Jetson's rail is in its module.
+ */
+static jk_energy *inner_view(const jk_analysis *analysis, jk_figures *figures)
+{
+    jk_energy *best = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < analysis->sources.count; i++) {
+        const jk_source *view = &analysis->sources.items[i];
+        double own = demerit(view, &figures->channels[i], false);
+        if (!jk_is_apart(&figures->channels[i]) && own < least) {
+            best = &figures->channels[i];
+            least = own;
+        }
+    }
+    return best;
+}
+
 static void add_total(const jk_analysis *analysis, const jk_sheet *sheet, jk_figures *figures,
                       const jk_curve *sum)
 {
@@ -82,6 +99,13 @@ static void add_total(const jk_analysis *analysis, const jk_sheet *sheet, jk_fig
         view->in_total = true;
         jk_energy own = agreeing_with_run(*view, figures, run, run_view(analysis, run, part));
         jk_total_add(&parts, &own);
+    }
+    jk_energy *inner = figures->summary.on_gpu && !parts.count && !parts.incomplete
+                           ? inner_view(analysis, figures)
+                           : NULL;
+    if (inner) {
+        inner->in_total = true;
+        jk_total_add(&parts, inner);
     }
     jk_energy total = jk_total_finish(&parts);
     if (!together && parts.count > 1) {

@@ -10,6 +10,7 @@
 #include "capture/session.h"
 #include "capture/tap.h"
 #include "jobs/stop.h"
+#include "jobs/tracers.h"
 
 /* The range of the random delay between runs, where no sensor says how often it updates. */
 static const double least_delay_s = 0.014;
@@ -159,7 +160,8 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
     JK_TRY(jk_session_start(&options, &purpose, &run->session, error));
     for (unsigned i = 0; i < run->command_count; i++) {
         run->commands[i].inherited = run->session->ring_file.descriptor;
-        if (!jk_command_set(&run->commands[i], jk_session_environment(run->session)))
+        if (!jk_command_set(&run->commands[i], jk_session_environment(run->session)) ||
+            !jk_attach_tracers(&run->commands[i], &run->options, run->session))
             return jk_fail_memory(error);
     }
     JK_TRY(run_all(run, error));

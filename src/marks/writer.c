@@ -108,6 +108,32 @@ void jk_marks_send(const uint64_t *record)
     send(record);
 }
 
+static void await_room(jk_ring *ring, _Atomic uint64_t *stalled_at)
+{
+    enum {
+        PATIENCE_MS = 2000
+    };
+    for (int waited_ms = 0;; waited_ms++) {
+        uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+        uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+        if ((int64_t)(head - tail) < JK_RING_SLOTS / 2 || *stalled_at == tail + 1)
+            return;
+        /* A recorder that has gone is waited for only once. */
+        if (waited_ms == PATIENCE_MS)
+            *stalled_at = tail + 1;
+        nanosleep(&(struct timespec){.tv_nsec = JK_NS_PER_MS}, NULL);
+    }
+}
+
+void jk_marks_send_patiently(const uint64_t *record)
+{
+    static _Atomic uint64_t stalled_at[JK_MOST_RINGS];
+    unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE);
+    for (; rings; rings &= rings - 1)
+        await_room(places[__builtin_ctz(rings)], &stalled_at[__builtin_ctz(rings)]);
+    send(record);
+}
+
 static int claim_place(void)
 {
     for (int place = 0; place < JK_MOST_RINGS; place++)

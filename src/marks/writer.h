@@ -11,6 +11,10 @@ JK_API void jk_marks_detach(int attachment);
 /* Writes a record to every attached ring. */
 JK_API void jk_marks_send(const uint64_t *record);
 
+/* The same for a tracer, whose marks come in bursts: it waits while a ring is half full, for as
+ * long as that ring's recorder keeps emptying it. */
+JK_API void jk_marks_send_patiently(const uint64_t *record);
+
 /* Attaches the rings of the sessions that are running in the parent, and detaches those that have
  * ended. It costs one system call while nothing changes. The Python package calls it in workers. */
 JK_API void jk_marks_follow(int parent);

@@ -10,15 +10,6 @@ enum {
     MOST_MEMBERS = 32
 };
 
-static jk_phrase say_grams(double grams)
-{
-    jk_phrase said;
-    jk_format(said.text, sizeof said.text, "%s %s",
-              jk_show(grams >= 1000 ? grams / 1000 : grams, JK_QUANTITY_COUNT).text,
-              grams >= 1000 ? "kg" : "g");
-    return said;
-}
-
 void jk_add_footprint_facts(jk_grid *grid, const jk_figures *run)
 {
     const jk_footprint *own = run->footprint;
@@ -32,7 +23,7 @@ void jk_add_footprint_facts(jk_grid *grid, const jk_figures *run)
         JK_GRID_FACT(grid, "Cost", "%s%s%s  (%s)", jk_show(own->cost, JK_QUANTITY_COUNT).text,
                      own->currency ? " " : "", own->currency ? own->currency : "", notes.text);
     if (!isnan(own->co2e_g))
-        JK_GRID_FACT(grid, "CO2e", "%s  (%s)", say_grams(own->co2e_g).text, notes.text);
+        JK_GRID_FACT(grid, "CO2e", "%s  (%s)", jk_say_grams(own->co2e_g).text, notes.text);
 }
 
 static void add_member(jk_grid *grid, const jk_member *member)

@@ -112,6 +112,10 @@ static json_t *figures_to_json(writer *out, const jk_figures *figures)
         set(out, object, "name", json_string(summary->name));
         set(out, object, "count", count(summary->count));
         set(out, object, "unfinished", count(summary->unfinished));
+        if (summary->on_gpu) {
+            set(out, object, "on_gpu", json_true());
+            set(out, object, "grouped", json_boolean(summary->grouped));
+        }
     } else {
         double share = summary->command_cpu_s / summary->machine_cpu_s;
         set(out, object, "exit_status",

@@ -32,6 +32,7 @@ static void add_marks(jk_trace *trace, const jk_trace *other, int64_t shift_ns, 
     for (size_t i = 0; i < other->regions.count; i++) {
         jk_trace_region region = other->regions.items[i];
         region.name = jk_names_keep(&trace->names, region.name);
+        region.gpu = jk_names_keep(&trace->names, region.gpu);
         region.start_ns += shift_ns;
         region.end_ns += region.unfinished ? 0 : shift_ns;
         region.member = member;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "marks/ring.h"
+#include "marks/tracing.h"
 
 typedef struct jk_mark_event {
     int64_t time_ns;
@@ -12,7 +13,7 @@ typedef struct jk_mark_event {
     const char *name;
     double amount;
     uint32_t process;
-    jk_mark_type type;
+    unsigned type;
 } event;
 
 typedef struct matcher {
@@ -23,6 +24,7 @@ typedef struct matcher {
     size_t span;              /* the number of spans that have begun */
     size_t strays;            /* ends that match nothing */
     const char *stray_name;
+    bool has_frames;
 } matcher;
 
 void jk_pairing_add(jk_pairing *pairing, jk_trace *trace, const uint64_t *record)
@@ -35,13 +37,13 @@ void jk_pairing_add(jk_pairing *pairing, jk_trace *trace, const uint64_t *record
                   .region = record[JK_WORD_REGION],
                   .name = jk_names_keep(&trace->names, name),
                   .process = (uint32_t)(heading >> 32),
-                  .type = (jk_mark_type)(heading & 0xff)};
+                  .type = heading & 0xff};
     memcpy(&mark.amount, &record[JK_WORD_AMOUNT], sizeof mark.amount);
     if (mark.time_ns < 0 || mark.time_ns >= JK_TIME_LIMIT_NS)
         trace->lost_marks++;
     else if (!isfinite(mark.amount) || mark.amount < 0)
         jk_trace_warn(trace, "work that was negative or not a number was left out");
-    else
+    else if (!jk_tracing_add(&pairing->tracing, trace, record, mark.name))
         JK_TRACE_PUSH(trace, pairing->events, mark);
 }
 
@@ -65,11 +67,19 @@ static size_t add_region(jk_trace *trace, const event *start, int64_t end_ns)
     return trace->regions.count - 1;
 }
 
+/* No thread's id has the top bit. */
+static uint64_t id_of(const event *mark)
+{
+    if (mark->type < JK_MARK_RANGE_BEGIN)
+        return mark->region;
+    return UINT64_C(1) << 63 | (uint64_t)mark->process << 32 | (mark->region & UINT32_MAX);
+}
+
 static void begin(matcher *state, const event *mark)
 {
     size_t region = add_region(state->trace, mark, JK_TIME_LIMIT_NS);
-    if (mark->region)
-        state->trace->failed |= !jk_map_set(&state->by_id, mark->region, region);
+    if (id_of(mark))
+        state->trace->failed |= !jk_map_set(&state->by_id, id_of(mark), region);
     else
         JK_TRACE_PUSH(state->trace, state->by_name, region);
 }
@@ -90,7 +100,7 @@ static size_t take_by_name(matcher *state, const char *name)
 static void end(matcher *state, const event *mark)
 {
     size_t index =
-        mark->region ? jk_map_get(&state->by_id, mark->region) : take_by_name(state, mark->name);
+        id_of(mark) ? jk_map_get(&state->by_id, id_of(mark)) : take_by_name(state, mark->name);
     jk_trace_region *region = index == JK_NO_INDEX ? NULL : &state->trace->regions.items[index];
     if (region && region->unfinished) {
         region->end_ns = mark->time_ns;
@@ -119,6 +129,7 @@ static void frame(matcher *state, const event *events, size_t index)
     size_t before = jk_map_get(&state->last_frame, key);
     if (before != JK_NO_INDEX) {
         size_t region = add_region(trace, &events[before], mark->time_ns);
+        state->has_frames = true;
         const char *unit = jk_names_keep(&trace->names, "frame");
         JK_TRACE_PUSH(trace, trace->work,
                       (jk_trace_work){unit, 1, mark->time_ns, .region = region});
@@ -144,9 +155,9 @@ void jk_pairing_finish(jk_pairing *pairing, jk_trace *trace)
     jk_sort(pairing->events.items, pairing->events.count, sizeof *events, by_time);
     for (size_t i = 0; i < pairing->events.count && !trace->failed; i++) {
         pass_spans(&state, events[i].time_ns);
-        if (events[i].type == JK_MARK_BEGIN)
+        if (events[i].type == JK_MARK_BEGIN || events[i].type == JK_MARK_RANGE_BEGIN)
             begin(&state, &events[i]);
-        else if (events[i].type == JK_MARK_END)
+        else if (events[i].type == JK_MARK_END || events[i].type == JK_MARK_RANGE_END)
             end(&state, &events[i]);
         else if (events[i].type == JK_MARK_WORK)
             work(&state, &events[i]);
@@ -156,6 +167,7 @@ void jk_pairing_finish(jk_pairing *pairing, jk_trace *trace)
     if (state.strays)
         jk_trace_warn(trace, "%zu end mark(s) matched no open region%s%s", state.strays,
                       *state.stray_name ? "; the first was for " : "", state.stray_name);
+    jk_tracing_finish(&pairing->tracing, trace, state.has_frames);
     jk_map_free(&state.by_id);
     jk_map_free(&state.last_frame);
     free(state.by_name.items);

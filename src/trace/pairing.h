@@ -1,10 +1,11 @@
 /* From marks, in any order, to regions, frames and work. */
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/tracing.h"
 
 typedef struct jk_pairing {
     JK_ARRAY(struct jk_mark_event) events;
+    jk_tracing tracing;
 } jk_pairing;
 
 /* Takes a record of the marker ring. One that makes no sense counts as lost. */

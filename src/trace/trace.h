@@ -78,7 +78,9 @@ typedef struct jk_trace_region {
     uint32_t member; /* whose it is, counted from 1; or 0 for all */
     bool unfinished; /* `end_ns` is then JK_TIME_LIMIT_NS */
     bool from_file;
+    bool group;       /* a stretch of short kernels */
     bool from_pulses; /* a frame between two pulses of a channel */
+    const char *gpu;  /* that a kernel or a copy ran on, whose stream is then the thread; or NULL */
 } jk_trace_region;
 
 typedef struct jk_trace_work {

@@ -40,12 +40,13 @@ static int by_time(const void *a, const void *b)
     return JK_COMPARE(((const event *)a)->time_ns, ((const event *)b)->time_ns);
 }
 
-static bool collect(events *all, const jk_trace *trace, const jk_track *track)
+static bool collect(events *all, const jk_trace *trace, const jk_track *track, uintptr_t gpu)
 {
     bool allocated = JK_RESERVE(*all, 2 * (trace->regions.count + trace->spans.count));
     for (size_t i = 0; allocated && i < trace->regions.count; i++) {
         const jk_trace_region *region = &trace->regions.items[i];
-        if (!track || jk_track_serves(track, region->member))
+        if (!track || (jk_track_serves(track, region->member) && !region->group &&
+                       (!region->gpu || (uintptr_t)region->gpu == gpu)))
             allocated = add_pair(all, region->start_ns, end_of(trace, region),
                                  (uintptr_t)region->name, true);
     }
@@ -120,12 +121,12 @@ static bool name_kinds(jk_markers *markers, size_t least)
 }
 
 bool jk_markers_make(jk_markers *markers, const jk_trace *trace, const jk_track *track,
-                     size_t least)
+                     uintptr_t gpu, size_t least)
 {
     events all = {0};
     *markers = (jk_markers){0};
-    bool allocated =
-        collect(&all, trace, track) && merge(markers, &all, trace) && name_kinds(markers, least);
+    bool allocated = collect(&all, trace, track, gpu) && merge(markers, &all, trace) &&
+                     name_kinds(markers, least);
     free(all.items);
     return allocated;
 }

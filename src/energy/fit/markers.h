@@ -21,10 +21,11 @@ typedef struct jk_markers {
     int kinds;
 } jk_markers;
 
-/* From the regions and runs that draw on a track, or all if it is NULL. The commonest keys that
- * occur `least` times or more get kinds. False without memory; free `all.items` in any case. */
+/* From the regions and runs that draw on a track, or all if it is NULL, and one GPU's kernels. The
+ * commonest keys that occur `least` times or more get kinds. False without memory; free `all.items`
+ * in any case. */
 bool jk_markers_make(jk_markers *markers, const jk_trace *trace, const jk_track *track,
-                     size_t least);
+                     uintptr_t gpu, size_t least);
 
 /* The first marker after a time. */
 size_t jk_markers_after(const jk_markers *markers, double time_s);

@@ -72,14 +72,16 @@ static const jk_energy *energy_of(const jk_figures *figures, size_t channel)
 }
 
 /* Lays the sheet out anew, with no time for the occurrences that do not draw on the channel. */
-static bool narrow(tree *grown, const jk_result *result, const jk_channel *channel)
+static bool narrow(tree *grown, const jk_result *result, size_t channel)
 {
-    bool *served = jk_members_served(result, channel);
+    bool *served = jk_members_served(result, jk_trace_channel(result->about, channel));
     if (!served)
         return false;
     for (size_t i = 0; i < result->occurrences.count; i++) {
         const jk_occurrence *one = &result->occurrences.items[i];
-        grown->occurrences.items[i].time = served[one->member] ? one->time : (jk_interval){0, 0};
+        grown->occurrences.items[i].time = served[one->member] && jk_reaches(result, one, channel)
+                                               ? one->time
+                                               : (jk_interval){0, 0};
     }
     free(served);
     grown->sheet.edges.count = grown->sheet.leaves.count = 0;
@@ -103,7 +105,7 @@ static bool weigh(tree *weighed, const jk_scene *scene, size_t channel)
     for (size_t c = 0; c < run->channel_count; c++) {
         if (channel == JK_NO_INDEX ? !run->channels[c].in_total : c != channel)
             continue;
-        if (scene->result->ranks.count && !narrow(weighed, scene->result, run->channels[c].channel))
+        if (!narrow(weighed, scene->result, c))
             return false;
         if (!jk_attribute(&weighed->sheet, 0, jk_best_curve(&scene->result->curves[c])))
             return false;
