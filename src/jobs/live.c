@@ -153,7 +153,7 @@ static void update(jk_live *live)
     jk_status status = jk_tail_read(&live->tail, judged_from(live) - jk_nanoseconds(live->before_s),
                                     &tail, &live->failure);
     int64_t end_ns = status == JK_OK && tail ? ready_until(live, tail, now_ns) : 0;
-    if (end_ns > live->ledger.end_ns)
+    if (tail && end_ns > live->ledger.end_ns)
         status = add_tail(live, tail, end_ns, &live->failure);
     jk_trace_free(tail);
     live->updated_ns = now_ns;
