@@ -40,8 +40,8 @@ static const jk_column_rule rules[] = {
     {"*[*C]", .unit = "C"},
     {"*Clock*[MHz]", .unit = "MHz"},
     {"Total CPU Usage [%]|GPU Core Load [%]|GPU Utilization [%]", .unit = "%"},
-    {"Core Thermal Throttling*|Package/Ring Thermal Throttling*|Thermal Throttling (*",
-     .unit = JK_FLAG},
+    {"Core Thermal Throttling*|Package/Ring Thermal Throttling*|Thermal Throttling (*", JK_FLAG,
+     .part = &jk_part_package},
     {0},
 };
 

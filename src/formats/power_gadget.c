@@ -21,7 +21,7 @@ static const jk_column_rule rules[] = {
     {"*Temperature*(C)", .unit = "C"},
     {"*Frequency*(MHz)", .unit = "MHz"},
     {"*Utilization*(%)", .unit = "%"},
-    {"Package Hot_#", .unit = JK_FLAG},
+    {"Package Hot_#", JK_FLAG, .part = &jk_part_package},
     {0},
 };
 

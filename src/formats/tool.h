@@ -9,7 +9,7 @@ typedef struct jk_column_rule {
     const char *names; /* as in table/pattern.h; a '#' is the number of the part */
     const char *unit;  /* where the heading gives none that we know. NULL leaves the column out */
     jk_kind kind;
-    const jk_part *part; /* for power and energy */
+    const jk_part *part; /* that it is about; or NULL */
 } jk_column_rule;
 
 /* Units for columns that have none. */
@@ -42,14 +42,15 @@ JK_MUST_CHECK jk_status jk_tool_read(const jk_tool *tool, jk_input *input,
                                      jk_error **error);
 
 /* Defines the jk_format_ops of a tool. */
-#define JK_TOOL_FORMAT(ops, format_name, tool)                                                   \
-    static bool ops##_recognises(const char *head, size_t size)                                  \
-    {                                                                                            \
-        return jk_tool_recognises(&(tool), head, size);                                          \
-    }                                                                                            \
-    static jk_status ops##_read(jk_input *input, const jk_read_options *options,                 \
-                                jk_trace *trace, jk_error **error)                               \
-    {                                                                                            \
-        return jk_tool_read(&(tool), input, options, trace, error);                              \
-    }                                                                                            \
-    const jk_format_ops ops = {.name = (format_name), .recognises = ops##_recognises, .read = ops##_read}
+#define JK_TOOL_FORMAT(ops, format_name, tool)                                                    \
+    static bool ops##_recognises(const char *head, size_t size)                                   \
+    {                                                                                             \
+        return jk_tool_recognises(&(tool), head, size);                                           \
+    }                                                                                             \
+    static jk_status ops##_read(jk_input *input, const jk_read_options *options, jk_trace *trace, \
+                                jk_error **error)                                                 \
+    {                                                                                             \
+        return jk_tool_read(&(tool), input, options, trace, error);                               \
+    }                                                                                             \
+    const jk_format_ops ops = {                                                                   \
+        .name = (format_name), .recognises = ops##_recognises, .read = ops##_read}
