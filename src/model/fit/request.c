@@ -115,8 +115,7 @@ static jk_status check_voltages(const jk_model_fitting *fitting, jk_error **erro
     for (size_t i = 0; i < rows->count; i++) {
         const jk_state *state = &job->samples->rows.items[rows->items[i]].state;
         known |= state->volts > 0;
-        if (curve->count && (state->mhz < 0.98 * curve->points[0].mhz ||
-                             state->mhz > 1.02 * curve->points[curve->count - 1].mhz))
+        if (curve->count && !jk_voltages_cover(curve, state->mhz))
             return jk_fail(error, JK_ERROR_INPUT, "Add it to the voltage table.",
                            "the voltages run from %g to %g MHz, but %s has %g MHz",
                            curve->points[0].mhz, curve->points[curve->count - 1].mhz,
@@ -141,7 +140,7 @@ static jk_status read_extras(jk_model_fitting *fitting, const jk_model_fit_optio
     if (o->voltage_table)
         JK_TRY(jk_voltages_read(job, o->voltage_table, read, &fitting->pool, error));
     if (has_any(o->idle))
-        JK_TRY(jk_idle_read(job, o->idle, read, &fitting->pool, error));
+        JK_TRY(jk_idle_read(job, &fitting->train.rows, o->idle, read, &fitting->pool, error));
     if (o->temperature && job->kind == JK_MODEL_UNIFIED && job->leakage.watts_per_c == 0)
         return jk_fail(error, JK_ERROR_INPUT, NULL,
                        "a unified model's temperature term needs --idle at several temperatures");

@@ -6,7 +6,8 @@
 const jk_words jk_weightings = JK_WORDS("workloads", "rows", "relative");
 
 enum {
-    MOST_STATE_TERMS = JK_FACTORS
+    MOST_STATE_TERMS = JK_FACTORS,
+    MOST_VOLTAGES = 64 /* clocks that were measured, not set, may all differ */
 };
 
 static void widen(jk_range *range, double value)
@@ -47,7 +48,7 @@ static bool take_voltages(jk_model *model, const jk_job *job, const jk_indexes *
     if (!isnan(model->ranges[JK_USE_VOLTAGE].low)) {
         model->voltage_source = JK_VOLTAGE_MEASURED;
         model->needs[JK_USE_VOLTAGE] = !jk_samples_have(job->samples, JK_USE_FREQUENCY);
-        return jk_measure_voltages(curve, job->samples, rows, &model->pool);
+        return jk_measure_voltages(curve, job->samples, rows, MOST_VOLTAGES, &model->pool);
     }
     if (!varies(model, JK_USE_FREQUENCY))
         return true;

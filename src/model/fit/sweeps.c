@@ -3,8 +3,8 @@
 #include "model/fit/train.h"
 #include "model/numeric/regression.h"
 
-/* Readings of one voltage setting differ by less than its step. */
-#define SAME_VOLTS_WITHIN 0.005
+/* Readings of one voltage setting differ by less than this share. */
+#define SAME_VOLTS_WITHIN 0.01
 /* Temperature must vary by this much, as a deviation, apart from its rise with frequency. */
 #define LEAST_SPREAD_C 1.0
 
@@ -46,8 +46,9 @@ static jk_status take_voltages(jk_job *job, const row_list *rows, jk_pool *pool,
         return jk_fail_memory(error);
     for (size_t i = 0; i < all.count; i++)
         all.items[i] = i;
-    return jk_measure_voltages(&job->voltages, &samples, &all, pool) ? JK_OK
-                                                                     : jk_fail_memory(error);
+    return jk_measure_voltages(&job->voltages, &samples, &all, SIZE_MAX, pool)
+               ? JK_OK
+               : jk_fail_memory(error);
 }
 
 jk_status jk_voltages_read(jk_job *job, const char *path, const jk_read_options *read,
@@ -66,15 +67,31 @@ jk_status jk_voltages_read(jk_job *job, const char *path, const jk_read_options 
     return status;
 }
 
+/* Static power is scaled by the model's own voltages, so those overrule the sweep's. */
+static void settle_voltages(row_list *rows, const jk_voltage_curve *known, const char *path,
+                            jk_trace *notes)
+{
+    size_t differing = 0;
+    for (jk_row *row = rows->items; row < rows->items + rows->count; row++) {
+        if (!jk_voltages_cover(known, row->state.mhz))
+            continue;
+        double volts = jk_voltage_at(known, row->state.mhz);
+        differing += fabs(row->state.volts - volts) > SAME_VOLTS_WITHIN * volts;
+        row->state.volts = volts;
+    }
+    if (differing)
+        jk_trace_warn(notes,
+                      "%s: in %zu rows the voltage is not the model's at that frequency; the "
+                      "model's was used",
+                      path, differing);
+}
+
 /* Leaves only those at the lowest voltage, where idle power is a straight line in frequency. */
-static double keep_lowest_voltage(const jk_job *job, row_list *rows, const jk_voltage_curve *known)
+static double keep_lowest_voltage(row_list *rows)
 {
     double lowest = INFINITY;
-    for (jk_row *row = rows->items; row < rows->items + rows->count; row++) {
-        if (job->voltages.count || isnan(row->state.volts))
-            row->state.volts = jk_voltage_at(known, row->state.mhz);
-        lowest = fmin(lowest, row->state.volts);
-    }
+    for (size_t i = 0; i < rows->count; i++)
+        lowest = fmin(lowest, rows->items[i].state.volts);
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++)
         if (rows->items[i].state.volts <= lowest * (1 + SAME_VOLTS_WITHIN))
@@ -130,27 +147,24 @@ static jk_status find_leakage(jk_leakage *leakage, const row_list *rows, const c
     return JK_OK;
 }
 
-static jk_status take_idle(jk_job *job, row_list *rows, const char *path, jk_pool *pool,
-                           jk_error **error)
+static jk_status take_idle(jk_job *job, const jk_indexes *training, row_list *rows,
+                           const char *path, jk_pool *pool, jk_error **error)
 {
-    const jk_samples *samples = job->samples;
-    jk_job own = *job;
-    /* A sweep without voltages has those of the training table at its frequencies. */
-    if (!job->voltages.count) {
-        row_list table = {samples->rows.items, samples->rows.count, samples->rows.count};
-        JK_TRY(take_voltages(&own, jk_samples_have(samples, JK_USE_VOLTAGE) ? &table : rows, pool,
-                             error));
-    }
-    if (own.voltages.count == 0)
+    jk_voltage_curve known = job->voltages;
+    if (!known.count && !jk_measure_voltages(&known, job->samples, training, SIZE_MAX, pool))
+        return jk_fail_memory(error);
+    if (known.count)
+        settle_voltages(rows, &known, path, job->samples->notes);
+    else
+        JK_TRY(take_voltages(job, rows, pool, error));
+    if (!known.count && !job->voltages.count)
         return JK_OK; /* the caller finds that no voltage is known */
-    job->leakage.volts = keep_lowest_voltage(job, rows, &own.voltages);
-    if (!jk_samples_have(samples, JK_USE_VOLTAGE))
-        job->voltages = own.voltages;
+    job->leakage.volts = keep_lowest_voltage(rows);
     return find_leakage(&job->leakage, rows, path, error);
 }
 
-jk_status jk_idle_read(jk_job *job, const char *const *paths, const jk_read_options *read,
-                       jk_pool *pool, jk_error **error)
+jk_status jk_idle_read(jk_job *job, const jk_indexes *training, const char *const *paths,
+                       const jk_read_options *read, jk_pool *pool, jk_error **error)
 {
     static const char *const bare[] = {"", "frequency power", "frequency voltage power",
                                        "frequency voltage temperature power", NULL};
@@ -160,7 +174,7 @@ jk_status jk_idle_read(jk_job *job, const char *const *paths, const jk_read_opti
         status = read_sweep(job, (jk_samples_request){*path, read, .bare = bare}, JK_USE_POWER,
                             &rows, error);
     if (status == JK_OK)
-        status = take_idle(job, &rows, *paths, pool, error);
+        status = take_idle(job, training, &rows, *paths, pool, error);
     free(rows.items);
     return status;
 }

@@ -9,7 +9,7 @@
 
 enum {
     /* `auto` fits each clock setting apart only where each has this many rows for a coefficient. */
-    ROWS_FOR_A_TERM = 5
+    ROWS_FOR_A_TERM = 10
 };
 
 typedef struct training {

@@ -102,13 +102,16 @@ JK_MUST_CHECK jk_status jk_fit_coefficients(jk_model *model, const jk_job *job,
                                             const jk_trial *trial, const jk_indexes *rows,
                                             jk_error **error);
 
-/* voltage.c: both are false without memory. */
+/* voltage.c */
 
-/* The mean voltage at each frequency, or at most 64 ranges of them. */
+bool jk_voltages_cover(const jk_voltage_curve *curve, double mhz);
+
+/* The mean voltage at each frequency, or in `most` ranges of them. False without memory. */
 bool jk_measure_voltages(jk_voltage_curve *curve, const jk_samples *samples, const jk_indexes *rows,
-                         jk_pool *pool);
+                         size_t most, jk_pool *pool);
 
-/* Replaces a learnt curve by the one with which the model's terms fit the rows best. */
+/* Replaces a learnt curve by the one with which the model's terms fit the rows best. False without
+ * memory. */
 bool jk_learn_voltages(jk_model *model, const jk_job *job, const jk_trial *trial,
                        const jk_indexes *rows);
 
@@ -118,5 +121,6 @@ JK_MUST_CHECK jk_status jk_voltages_read(jk_job *job, const char *path, const jk
                                          jk_pool *pool, jk_error **error);
 
 /* Sets the job's leakage, and its voltages if it has none from elsewhere. */
-JK_MUST_CHECK jk_status jk_idle_read(jk_job *job, const char *const *paths,
-                                     const jk_read_options *read, jk_pool *pool, jk_error **error);
+JK_MUST_CHECK jk_status jk_idle_read(jk_job *job, const jk_indexes *training,
+                                     const char *const *paths, const jk_read_options *read,
+                                     jk_pool *pool, jk_error **error);

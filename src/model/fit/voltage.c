@@ -5,7 +5,7 @@
 #include "model/numeric/gram.h"
 
 enum {
-    MOST_POINTS = 64,
+
     MOST_BINS = 32,
     KNEES = 8
 };
@@ -17,19 +17,20 @@ static size_t bin_of(const jk_groups *clocks, size_t place, size_t most)
 }
 
 bool jk_measure_voltages(jk_voltage_curve *curve, const jk_samples *samples, const jk_indexes *rows,
-                         jk_pool *pool)
+                         size_t most, jk_pool *pool)
 {
     struct {
         jk_voltage_point first, excess; /* summed from the first, so that equal values stay exact */
         double count;
-    } bins[MOST_POINTS] = {0};
+    } *bins = NULL;
     jk_pool own = {0};
-    jk_groups clocks;
-    bool room = jk_group_rows(&clocks, samples, rows, JK_BY_FREQUENCY, &own) &&
-                JK_TAKE(pool, curve->points, MOST_POINTS);
+    jk_groups clocks = {0};
+    bool room = jk_group_rows(&clocks, samples, rows, JK_BY_FREQUENCY, &own);
+    size_t count = clocks.count < most ? clocks.count : most;
+    room = room && JK_TAKE(&own, bins, count) && JK_TAKE(pool, curve->points, count);
     for (size_t i = 0; room && i < rows->count; i++) {
         const jk_state *state = &samples->rows.items[rows->items[i]].state;
-        size_t bin = bin_of(&clocks, i, MOST_POINTS);
+        size_t bin = bin_of(&clocks, i, most);
         if (isnan(state->mhz) || isnan(state->volts))
             continue;
         if (bins[bin].count++ == 0)
@@ -38,13 +39,19 @@ bool jk_measure_voltages(jk_voltage_curve *curve, const jk_samples *samples, con
         bins[bin].excess.volts += state->volts - bins[bin].first.volts;
     }
     curve->count = 0;
-    for (size_t i = 0; room && i < MOST_POINTS; i++)
+    for (size_t i = 0; room && i < count; i++)
         if (bins[i].count > 0)
             curve->points[curve->count++] =
                 (jk_voltage_point){bins[i].first.mhz + bins[i].excess.mhz / bins[i].count,
                                    bins[i].first.volts + bins[i].excess.volts / bins[i].count};
     jk_pool_free(&own);
     return room;
+}
+
+bool jk_voltages_cover(const jk_voltage_curve *curve, double mhz)
+{
+    return curve->count && mhz >= 0.98 * curve->points[0].mhz &&
+           mhz <= 1.02 * curve->points[curve->count - 1].mhz;
 }
 
 /* The rows at V = 1, as a Gram matrix for each frequency. Another curve only scales those. */

@@ -96,6 +96,8 @@ static void put_voltage(const header *h)
     put(h, "    @_real v = (@_real)%.17g;", curve->count ? curve->points->volts : 1);
     for (size_t i = 1; h->clock && i < curve->count; i++) {
         jk_voltage_point from = curve->points[i - 1], to = curve->points[i];
+        if (from.volts == to.volts && to.volts == curve->points[i > 1 ? i - 2 : 0].volts)
+            continue;
         put(h, "    if (f > (@_real)%.17g)", from.mhz);
         put(h, "        v = (@_real)%.17g + (@_real)%.17g * (f - (@_real)%.17g);", from.volts,
             (to.volts - from.volts) / (to.mhz - from.mhz), from.mhz);

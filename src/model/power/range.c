@@ -36,9 +36,8 @@ unsigned jk_model_outside_at(const jk_model *model, const jk_state *state, const
     /* A hotter chip leaks more, whether or not the model has a term for it. */
     if (is_outside(model->ranges[JK_USE_TEMPERATURE], state->celsius, SPAN_MARGIN))
         bits |= JK_OUTSIDE_TEMPERATURE;
-    if (is_outside(model->ranges[JK_USE_POWER], jk_model_power_at(model, state, values),
-                   SPAN_MARGIN) ||
-        jk_model_power_at(model, state, values) <= 0)
+    double watts = jk_model_power_at(model, state, values);
+    if (watts <= 0 || is_outside(model->ranges[JK_USE_POWER], watts, SPAN_MARGIN))
         bits |= JK_OUTSIDE_POWER;
     for (size_t i = 0; i < model->counter_count; i++) {
         const jk_counter *counter = &model->counters[i];
