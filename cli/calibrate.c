@@ -62,6 +62,7 @@ static jk_status obtain_trace(arguments *given, jk_trace **trace, jk_error **err
         fputs("joulekit: driving a square wave; leave the machine alone until it is done\n",
               stderr);
     given->load.stop = stop_on_signals();
+    given->sensors.options.rig = given->input.rig;
     return jk_record_stress(&given->sensors.options, &given->load, trace, error);
 }
 

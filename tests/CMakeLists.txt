@@ -21,11 +21,12 @@ target_link_libraries(host PRIVATE joulekit::joulekit)
 add_library(nvidia-ml SHARED programs/stub_nvml.c)
 add_library(cuda SHARED programs/stub_cuda.c)
 add_library(faults SHARED programs/faults.c)
+add_library(pins SHARED programs/pins.c)
 set_target_properties(cuda PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cuda)
 set_target_properties(nvidia-ml PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
-foreach(library nvidia-ml cuda faults)
+foreach(library nvidia-ml cuda faults pins)
   set_target_properties(${library} PROPERTIES C_VISIBILITY_PRESET default)
   target_compile_options(${library} PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
   target_link_options(${library} PRIVATE -fno-sanitize=all)

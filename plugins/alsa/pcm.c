@@ -34,9 +34,10 @@ static const char *write_pcm(void *pcm, const int16_t *samples, size_t frames, l
     snd_pcm_sframes_t status = snd_pcm_writei(pcm, samples, frames);
     if (status < 0 && (status = snd_pcm_recover(pcm, (int)status, 1)) == 0)
         status = snd_pcm_writei(pcm, samples, frames);
-    /* Until its buffer is full it does not play, and nobody knows when it will. */
-    if (status >= 0 &&
-        (snd_pcm_state(pcm) != SND_PCM_STATE_RUNNING || snd_pcm_delay(pcm, queued) < 0))
+    /* Left to itself it would wait for a full buffer, and nobody would know when that plays. */
+    if (status >= 0 && snd_pcm_state(pcm) == SND_PCM_STATE_PREPARED)
+        status = snd_pcm_start(pcm);
+    if (status >= 0 && snd_pcm_delay(pcm, queued) < 0)
         *queued = -1;
     snd_lib_error_set_local(usual);
     return status < 0 ? snd_strerror((int)status) : NULL;

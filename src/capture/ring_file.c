@@ -12,7 +12,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-#define FILE_PREFIX "/dev/shm/joulekit-marks-"
+#define FILE_PREFIX JK_RING_FOLDER "/" JK_RING_NAME
 
 typedef struct found_ring {
     const char *path;

@@ -46,8 +46,8 @@ static jk_status start(jk_session *session, const jk_session_options *options,
     JK_TRY(jk_ring_file_create(&session->ring_file, jk_invoking_user(options->as_root), error));
     JK_TRY(jk_instruments_prepare(&session->sensors, error));
     if (session->sensors.frame_pin)
-        JK_TRY(
-            jk_frame_pin_open(&session->sensors, session->sensors.frame_pin, &(jk_pin){0}, error));
+        JK_TRY(jk_frame_pin_open(&session->sensors, session->sensors.frame_pin,
+                                 &session->ring_file.ring->frame_pin, error));
     JK_TRY(jk_recorder_open(&session->recorder, options, error));
     jk_ring_file_announce(&session->ring_file, purpose->subject.root,
                           session->recorder.recording.descriptor);
