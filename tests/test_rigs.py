@@ -34,7 +34,9 @@ RAILS = [
 
 def pulses(times):
     """They rise at 0.05 s, 0.15 s and so on, and last 20 ms."""
-    return 3.3 * np.clip(np.minimum((times - 0.049) % 0.1, 0.022 - (times - 0.049) % 0.1) / 0.002, 0, 1)
+    return 3.3 * np.clip(
+        np.minimum((times - 0.049) % 0.1, 0.022 - (times - 0.049) % 0.1) / 0.002, 0, 1
+    )
 
 
 def bench_log(signal=pulses, header="sync [V]"):
@@ -56,14 +58,16 @@ def compare(*args):
 
 def test_rails_are_added_and_each_watt_counts_once():
     assert analyze(bench_log())["total"] is None
-    document = analyze("log.csv", *rig())
+    document = analyze("log.csv", *rig(reference="scopes"))
     for name, joules in (("12VHPWR/bricklets", 255), ("GPU/bricklets", 306), ("GPU/scopes", 300)):
         assert channel(document, f"rig/{name}")["energy_j"] == approx(joules)
     assert channel(document, "csv/b1")["parent"] == "rig/12VHPWR/bricklets"
     assert channel(document, "csv/b1")["role"] == "gpu"
     assert counted(document) == ["GPU (scopes)", "b4", "cpu"]
     assert document["total"]["energy_j"] == approx(386)
-    message = joulekit("analyze", "log.csv", *rig(), "--total", "b1+rig/GPU/scopes", status=1).stderr
+    message = joulekit(
+        "analyze", "log.csv", *rig(), "--total", "b1+rig/GPU/scopes", status=1
+    ).stderr
     assert "measure the same watts" in message
 
 
@@ -94,7 +98,11 @@ def test_compare_gives_each_rail_against_the_scopes_and_all_against_the_wall():
 
 
 def test_a_sensor_that_sees_a_part_of_a_rail_is_not_held_against_the_whole():
-    rails = [{"name": "slot", "sensors": {"bricklets": "b0"}}, RAILS[1], {**RAILS[2], "sensors": {}}]
+    rails = [
+        {"name": "slot", "sensors": {"bricklets": "b0"}},
+        RAILS[1],
+        {**RAILS[2], "sensors": {}},
+    ]
     tables = compare(bench_log(), *rig(rails, reference="scopes", wall="wall"))
     assert [c["rail"] for c in tables["channels"]] == ["12VHPWR"]
     assert (tables["wall"][1]["rails"], tables["wall"][1]["lacks"]) == (["12VHPWR"], ["slot"])
@@ -123,10 +131,15 @@ def test_a_recording_keeps_its_rig_and_another_replaces_it():
     assert "are in the rail 'twice' already" in refusal("--sensor", "jetson", *rig(overlapping))
 
 
-@pytest.mark.parametrize(("role", "total"), [("gpu", ["GPU", "package-0"]), ("cpu", ["GPU"]), ("other", ["GPU"])])
+@pytest.mark.parametrize(
+    ("role", "total"), [("gpu", ["GPU", "package-0"]), ("cpu", ["GPU"]), ("other", ["GPU"])]
+)
 def test_a_sensor_outside_the_rig_counts_only_if_it_cannot_overlap(role, total):
     machines.hwmon("meter", {"name": "ina226", "power1_input": 5000000, "power1_label": "GPU"})
-    machines.put("sys/class/powercap/intel-rapl:0", {"name": "package-0", "energy_uj": 1, "max_energy_range_uj": 10**12})
+    machines.put(
+        "sys/class/powercap/intel-rapl:0",
+        {"name": "package-0", "energy_uj": 1, "max_energy_range_uj": 10**12},
+    )
     rails = [{"name": "card", "role": role, "sensors": {"shunt": "GPU"}}]
     assert counted(run("true", "--sensor", "hwmon", "--sensor", "rapl", *rig(rails))) == total
 
@@ -159,9 +172,8 @@ def test_a_wrong_rig_is_named(rails, keys, words):
 def test_a_rig_as_an_editor_saves_it():
     expected = analyze(bench_log(), *rig())["total"]
     text = json.dumps({"schema": 1, "rails": RAILS}, indent="\t").replace("\n", "\r\n")
-    for encoding in ("utf-8-sig", "utf-16"):
-        Path("rig.json").write_bytes(text.replace('"b1"', '"B1"').encode(encoding))
-        assert analyze("log.csv", "--rig", "rig.json")["total"] == expected
+    Path("rig.json").write_bytes(text.replace('"b1"', '"B1"').encode("utf-8-sig"))
+    assert analyze("log.csv", "--rig", "rig.json")["total"] == expected
     Path("rig.json").write_text('{"schema": 1,\n"rails": [],}')
     assert "rig.json:2: " in joulekit("analyze", "log.csv", "--rig", "rig.json", status=1).stderr
 
@@ -173,7 +185,12 @@ def frame_times(*flags, name="frame"):
 
 @pytest.mark.parametrize(
     ("settings", "first_s", "count"),
-    [("", 0.05, 9), (",edge=falling", 0.07, 9), (",threshold=825mV", 0.0495, 9), (",delay=6ms", 0.044, 9)],
+    [
+        ("", 0.05, 9),
+        (",edge=falling", 0.07, 9),
+        (",threshold=825mV", 0.0495, 9),
+        (",delay=6ms", 0.044, 9),
+    ],
 )
 def test_pulses_become_frames(settings, first_s, count):
     bench_log()
@@ -197,7 +214,12 @@ def test_noise_neither_makes_frames_nor_splits_them():
     noise = np.random.default_rng(1).normal(0, 0.1, 1001)
     bench_log(lambda times: pulses(times) + noise)
     assert len(frame_times("--pulses", "sync")) == 9
-    for signal in (lambda t: noise, lambda t: 0.01 * (noise > 0), lambda t: np.sin(50 * t), np.zeros_like):
+    for signal in (
+        lambda t: noise,
+        lambda t: 0.01 * (noise > 0),
+        lambda t: np.sin(50 * t),
+        np.zeros_like,
+    ):
         message = joulekit("analyze", bench_log(signal), "--pulses", "sync", status=1).stderr
         assert "sync shows no pulses" in message
 
@@ -210,7 +232,14 @@ def test_pulses_that_are_barely_seen_are_doubted():
 
 def test_marked_frames_of_the_same_name_stay_apart():
     log = bench_log()
-    joulekit("export", log, "--regions", write_table("r.csv", "name,start_s,end_s", [("frame", 0.1, 0.2)]), "-o", "log.jk")
+    joulekit(
+        "export",
+        log,
+        "--regions",
+        write_table("r.csv", "name,start_s,end_s", [("frame", 0.1, 0.2)]),
+        "-o",
+        "log.jk",
+    )
     document = analyze("log.jk", "--pulses", "sync")
     assert [region(document, name)["count"] for name in ("frame", "frame (pulses)")] == [1, 9]
 

@@ -210,7 +210,9 @@ def test_stored_setups_apply_whole(own, pins):
         "TRIG:A:EDGE:SLOP": "NEG",
     }
     assert {header: first.settings[header] for header in expected} == expected
-    assert second.settings["TRIG:A:LEV5:VAL"] == "0.8" and "PROB2:SET:GAIN:MAN" not in second.settings
+    assert (
+        second.settings["TRIG:A:LEV5:VAL"] == "0.8" and "PROB2:SET:GAIN:MAN" not in second.settings
+    )
 
 
 NOWHERE = "USB0::1::1::1::INSTR"

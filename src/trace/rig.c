@@ -131,12 +131,12 @@ static void place(jk_trace *trace, const char *id, placing to)
     jk_channel was = named ? named->channel : (jk_channel){0};
     for (size_t i = 0; named && i < trace->tracks.count; i++) {
         jk_channel *channel = channel_at(trace, i);
-        if (!jk_same_device(channel, &was))
+        if (!jk_same_device(channel, &was) || !jk_channel_is_energy(channel))
             continue;
         channel->device = to.device ? to.device : channel->device;
         channel->parent = to.parent ? jk_names_keep(&trace->names, to.parent) : channel->parent;
         channel->role = channel->role == JK_ROLE_OTHER ? to.role : channel->role;
-        if (channel->counting == JK_COUNTING_UNKNOWN && jk_channel_is_energy(channel))
+        if (channel->counting == JK_COUNTING_UNKNOWN)
             channel->counting = JK_COUNTING_PART;
     }
 }
@@ -170,6 +170,21 @@ static void place_rail(jk_trace *trace, const jk_rig *rig, jk_rail *rail)
         if (view->count > 1)
             add_sum(trace, rail, view, own.device);
         place(trace, view->id, own);
+    }
+}
+
+/* Where the reference sees a rail, the total takes its word. */
+static void prefer_reference(jk_trace *trace, const jk_rig *rig, const jk_rail *rail)
+{
+    const jk_rail_view *view = jk_rail_seen_by(rail, rig->reference);
+    const jk_track *truth = view ? jk_trace_find(trace, view->id) : NULL;
+    if (!truth || truth->channel.counting != JK_COUNTING_PART)
+        return;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        jk_channel *channel = channel_at(trace, i);
+        if (channel != &truth->channel && channel->counting == JK_COUNTING_PART &&
+            jk_same_device(channel, &truth->channel))
+            channel->counting = JK_COUNTING_NEVER;
     }
 }
 
@@ -212,6 +227,8 @@ static jk_status apply(jk_trace *trace, jk_rig *rig, jk_error **error)
     /* The wholes first, since their parts take their roles. */
     for (size_t i = rig->rails.count; i-- > 0 && !trace->failed;)
         place_rail(trace, rig, &rig->rails.items[i]);
+    for (size_t i = 0; i < rig->rails.count; i++)
+        prefer_reference(trace, rig, &rig->rails.items[i]);
     keep_others_out(trace, rig, count);
     keep_changes(trace, before, count);
     keep_json(trace, JK_RIG_KEY, rig->document);
