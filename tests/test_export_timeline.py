@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 from pathlib import Path
 
-from exports import NAMES, RAMP, RECORDING, export, ramp, rank, regions
+from exports import NAMES, RAMP, RECORDING, assert_reads_back, export, ramp, rank, regions
 from product import analyze, only, parse, write_table
 from pytest import approx
 
@@ -102,6 +102,25 @@ def test_each_rank_has_its_own_regions_and_energy():
     }
     found = [(names[e["pid"]][:6], e["args"]["energy_j"]) for e in slices(document)]
     assert found == [("rank 0", approx(100)), ("rank 1", approx(200))]
+
+
+def test_kernels_lie_by_gpu_and_stream_and_read_back():
+    on_gpu = {"ph": "X", "pid": 0, "tid": 7}
+    events = [
+        {"ph": "X", "name": "launch", "pid": 500, "tid": 501, "ts": 1e6, "dur": 3e6},
+        {**on_gpu, "name": "step", "cat": "gpu_user_annotation", "ts": 1e6, "dur": 4e6},
+        {**on_gpu, "name": "gemm", "cat": "kernel", "ts": 2e6, "dur": 2e6},
+    ]
+    Path("trace.json").write_text(json.dumps(events))
+    document = timeline(ramp(), "--regions", "trace.json")
+    names = {e["tid"]: e["args"]["name"] for e in document["traceEvents"] if e["ph"] == "M"}
+    assert [(e["name"], names[e["pid"]], names[e["tid"]]) for e in slices(document)] == [
+        ("launch", "process 500", "thread 501"),
+        ("step (GPU)", "gpu0", "stream 7"),
+        ("gemm", "gpu0", "stream 7"),
+    ]
+    gemm = assert_reads_back(ramp(), "--regions", "trace.json")["regions"][2]
+    assert gemm["total"]["attributed_j"] == approx(213)
 
 
 def test_names_and_times_come_back_from_a_timeline():

@@ -261,6 +261,24 @@ def test_streams_overlap_without_nesting():
     assert region(document, "g")["total"]["attributed_j"] == approx(ramp_j(2.5, 3.5) / 2)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [[event("X", "f<a, b>", 2, 2, cat="kernel", pid=1)], GPU_TRACE.replace("(0)", "(1)")],
+    ids=["pytorch", "nsight"],
+)
+def test_a_kernel_draws_on_its_own_gpu(content):
+    rows = [(f"2026/03/01 10:00:{s:02}.000", g, 100 + 50 * g) for s in range(11) for g in (0, 1)]
+
+    def log():
+        return write_table("log.csv", "timestamp, index, power.draw [W]", rows)
+
+    document = read(content, log=log)
+    assert document["regions"][0]["total"]["energy_j"] == approx(300)
+    assert warns(document, "of the same number")
+    other = read(content, "--channel", "nvidia-smi/gpu0/power.draw", log=log)
+    assert other["regions"][0]["total"]["energy_j"] == approx(200)
+
+
 def test_two_reports_in_one_file():
     document = read(
         GPU_TRACE + NSYS_TITLE + NVTX + "1000000000,6000000000,5000000000,0,:a,5,5,1,:a\n"

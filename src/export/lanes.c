@@ -1,6 +1,7 @@
 #include "export/lanes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int in_drawing_order(const void *a, const void *b)
 {
@@ -8,7 +9,10 @@ static int in_drawing_order(const void *a, const void *b)
     const jk_slice *second = b;
     if (first->region->member != second->region->member)
         return JK_COMPARE(first->region->member, second->region->member);
-    if (first->region->process != second->region->process)
+    if (first->region->gpu != second->region->gpu)
+        return strcmp(first->region->gpu ? first->region->gpu : "",
+                      second->region->gpu ? second->region->gpu : "");
+    if (!jk_same_process(first, second))
         return JK_COMPARE(first->region->process, second->region->process);
     if (first->region->thread != second->region->thread)
         return JK_COMPARE(first->region->thread, second->region->thread);

@@ -14,13 +14,15 @@ typedef struct jk_slice {
 
 typedef JK_ARRAY(jk_slice) jk_slices;
 
-/* The regions within the selection's time: by rank, process, thread and start, and the outer first.
- * False without memory. */
+/* The regions within the selection's time: by rank, GPU, process, thread and start, and the outer
+ * first. False without memory. */
 bool jk_slices_make(jk_slices *slices, const jk_selection *selection);
 
+/* A GPU is drawn as one process, whoever launched its kernels. */
 static inline bool jk_same_process(const jk_slice *a, const jk_slice *b)
 {
-    return a->region->member == b->region->member && a->region->process == b->region->process;
+    return a->region->member == b->region->member && a->region->gpu == b->region->gpu &&
+           (a->region->gpu || a->region->process == b->region->process);
 }
 
 static inline bool jk_same_thread(const jk_slice *a, const jk_slice *b)

@@ -96,6 +96,7 @@ static void copy_regions(jk_selection *selection)
     for (size_t i = 0; i < trace->regions.count; i++) {
         jk_trace_region region = trace->regions.items[i];
         region.name = jk_names_keep(&about->names, region.name);
+        region.gpu = jk_names_keep(&about->names, region.gpu);
         JK_TRACE_PUSH(about, about->regions, region);
     }
     for (size_t i = 0; i < trace->work.count; i++) {

@@ -1,6 +1,7 @@
 #include "export/timeline_regions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -8,23 +9,24 @@
 #include "report/writers.h"
 #include "trace/head.h"
 
-/* Regions of one rank that have the same times have the same energy. */
+/* Regions of one rank that have the same name and times have the same energy. */
 typedef struct energies {
     JK_ARRAY(const jk_energy *) totals;
     jk_map by_time;
 } energies;
 
-static uint64_t key_of(int64_t start_ns, int64_t end_ns, uint32_t member)
+static uint64_t key_of(const char *name, int64_t start_ns, int64_t end_ns, uint32_t member)
 {
     const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
-    return ((member * spread + (uint64_t)start_ns) * spread) + (uint64_t)end_ns;
+    uint64_t owner = (uint64_t)member << 32 | jk_region_id(name, strlen(name));
+    return ((owner * spread + (uint64_t)start_ns) * spread) + (uint64_t)end_ns;
 }
 
 static bool add_energy(energies *known, const jk_figures *figures, uint32_t member)
 {
     if (!figures->has_total || figures->interval_count != 1)
         return true;
-    uint64_t key = key_of(jk_nanoseconds(figures->intervals->start_s),
+    uint64_t key = key_of(figures->summary.name, jk_nanoseconds(figures->intervals->start_s),
                           jk_nanoseconds(figures->intervals->end_s), member);
     return JK_PUSH(known->totals, &figures->total) &&
            jk_map_set(&known->by_time, key, known->totals.count - 1);
@@ -46,8 +48,8 @@ static bool find_energies(energies *known, const jk_result *result)
 static json_t *details_of(const energies *known, const jk_slice *slice, int64_t zero_ns)
 {
     size_t found =
-        jk_map_get(&known->by_time, key_of(slice->start_ns - zero_ns, slice->end_ns - zero_ns,
-                                           slice->region->member));
+        jk_map_get(&known->by_time, key_of(slice->region->name, slice->start_ns - zero_ns,
+                                           slice->end_ns - zero_ns, slice->region->member));
     if (found >= known->totals.count)
         return NULL;
     const jk_energy *total = known->totals.items[found];
@@ -76,7 +78,8 @@ static void add_process(jk_events *events, const jk_trace *trace, const jk_trace
     else if (member)
         jk_format(name, sizeof name, "%.200s", member->file);
     jk_text_append(name, sizeof name, ", ",
-                   title(process, sizeof process, "process", region->process));
+                   region->gpu ? region->gpu
+                               : title(process, sizeof process, "process", region->process));
     jk_events_add_process(events, jk_text_valid(valid, sizeof valid, name));
 }
 
@@ -94,7 +97,9 @@ void jk_timeline_add_regions(jk_events *events, const jk_selection *selection,
         if (i == 0 || !jk_same_thread(slice, slice - 1))
             first_thread = events->thread + 1;
         if (first_thread + slice->lane > events->thread)
-            jk_events_add_thread(events, title(name, sizeof name, "thread", slice->region->thread));
+            jk_events_add_thread(events,
+                                 title(name, sizeof name, slice->region->gpu ? "stream" : "thread",
+                                       slice->region->thread));
         json_t *details = details_of(&known, slice, selection->trace->zero_ns);
         jk_events_add_slice(events, (jk_event_slice){slice->region->name, "region",
                                                      first_thread + slice->lane, slice->start_ns,

@@ -66,11 +66,19 @@ static jk_trace_region region_of(reader *state, const jk_chrome_event *event)
     jk_trace_region region = {.name = members[JK_CHROME_NAME],
                               .process = id_of(members[JK_CHROME_PROCESS]),
                               .thread = id_of(members[JK_CHROME_THREAD])};
-    /* PyTorch repeats an annotation on the GPU, under the same name. */
-    if (strcmp(category, "gpu_user_annotation") == 0)
+    /* In PyTorch's traces, a GPU's number stands in for the process. */
+    const char *process = members[JK_CHROME_PROCESS];
+    if (jk_is_digit(*process) && strlen(process) <= 2 &&
+        jk_text_is_one_of(category,
+                          "kernel gpu_memcpy gpu_memset memcpy memset gpu_user_annotation"))
+        region.gpu = jk_region_file_gpu(state->file, process);
+    /* It repeats an annotation on the GPU, under the same name, around the kernels launched in it.
+     */
+    region.group = region.gpu && strcmp(category, "gpu_user_annotation") == 0;
+    if (region.group)
         region.name = jk_names_format(&state->file->trace->names, "%.4000s (GPU)", region.name);
     /* Its span over the whole profile encloses every thread, and competes with none for energy. */
-    if (strcmp(category, "Trace") == 0 && strcmp(members[JK_CHROME_PROCESS], "Spans") == 0)
+    if (strcmp(category, "Trace") == 0 && strcmp(process, "Spans") == 0)
         region.process = region.thread = 0;
     return region;
 }

@@ -39,6 +39,7 @@ static jk_status find_columns(jk_region_table *regions, jk_error **error)
         jk_region_column(table, LABELS("Kernel Dur", "Projected Duration", "Duration"));
     columns->end = columns->duration == JK_NO_INDEX ? columns->end : JK_NO_INDEX;
     columns->process = jk_region_column(table, LABELS("Device", "DevId", "PID"));
+    columns->gpu = jk_region_column(table, LABELS("Device", "DevId"));
     columns->thread = jk_region_column(table, LABELS("Strm", "TID"));
     if (columns->start == JK_NO_INDEX && is_summary(table))
         return jk_fail(error, JK_ERROR_INPUT,

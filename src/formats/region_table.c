@@ -84,6 +84,7 @@ static jk_status find_columns(reader *state, jk_error **error)
                                .duration = plain_column(table, DURATION),
                                .process = JK_NO_INDEX,
                                .thread = JK_NO_INDEX,
+                               .gpu = JK_NO_INDEX,
                                .width = table->columns};
     for (size_t i = 0; i < JK_LENGTH(dialects) && !state->dialect; i++)
         state->dialect = dialects[i]->recognises(table) ? dialects[i] : NULL;
@@ -134,9 +135,12 @@ static jk_status read_time(reader *state, size_t column, size_t cell, int64_t *t
     }
     double seconds = 0;
     JK_TRY(read_seconds(state, column, cell, &seconds, error));
-    if (!table->headings[column].unit && !state->file->options->regions_offset && jk_is_serial_date(trace, seconds))
-        return jk_fail(error, JK_ERROR_INPUT, "Format the column as a date and time, and save it again.",
-                       "%s:%zu: '%s' is a date as a spreadsheet's serial number", table->name, table->line, text);
+    if (!table->headings[column].unit && !state->file->options->regions_offset &&
+        jk_is_serial_date(trace, seconds))
+        return jk_fail(error, JK_ERROR_INPUT,
+                       "Format the column as a date and time, and save it again.",
+                       "%s:%zu: '%s' is a date as a spreadsheet's serial number", table->name,
+                       table->line, text);
     state->file->dated |= seconds >= JK_FIRST_UNIX_S && trace->calendar.known;
     *time_ns = jk_axis_from_seconds(trace, seconds);
     return JK_OK;
@@ -172,6 +176,15 @@ static uint32_t id_in(const jk_table *table, size_t cell)
     return cell == JK_NO_INDEX ? 0 : jk_region_id(text, strlen(text));
 }
 
+/* As in "0" or "NVIDIA RTX A4500 (0)". */
+static const char *gpu_in(reader *state, size_t cell)
+{
+    const char *text = jk_cell(&state->regions.table.row, cell);
+    const char *bracket = strrchr(text, '(');
+    text = bracket ? bracket + 1 : text;
+    return jk_is_digit(*text) ? jk_region_file_gpu(state->file, text) : NULL;
+}
+
 static jk_status read_region(reader *state, jk_error **error)
 {
     const jk_table *table = &state->regions.table;
@@ -192,8 +205,10 @@ static jk_status read_region(reader *state, jk_error **error)
         return jk_fail(error, JK_ERROR_INPUT,
                        "Put quotation marks around a name with a separator in it.",
                        "%s:%zu: the row has more cells than the header", table->name, table->line);
-    jk_trace_region region = {
-        .name = row.name, .process = id_in(table, row.process), .thread = id_in(table, row.thread)};
+    jk_trace_region region = {.name = row.name,
+                              .process = id_in(table, row.process),
+                              .thread = id_in(table, row.thread),
+                              .gpu = gpu_in(state, row.gpu)};
     double duration_s = 0;
     JK_TRY(read_time(state, columns->start, row.start, &region.start_ns, error));
     JK_TRY(row.end == JK_NO_INDEX
@@ -224,8 +239,8 @@ static jk_status read_regions(reader *state, jk_error **error)
         return jk_fail(error, JK_ERROR_INPUT, NULL,
                        "%s: no row has a start and an end that can be read", table->name);
     jk_warn_skipped(file->trace, table->name, state->skipped);
-if (!state->dialect)
-jk_check_typed_regions(file);
+    if (!state->dialect)
+        jk_check_typed_regions(file);
     return JK_OK;
 }
 

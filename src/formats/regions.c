@@ -1,6 +1,6 @@
 #include "formats/regions.h"
 
-#include <math.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -16,6 +16,42 @@ uint32_t jk_region_id(const char *text, size_t length)
     if (number && number < JK_FIRST_MADE_UP_ID)
         return (uint32_t)number;
     return (uint32_t)crc32(0, (const Bytef *)text, (uInt)length) | JK_FIRST_MADE_UP_ID;
+}
+
+static bool has_device(const jk_trace *trace, const char *device)
+{
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        if (jk_text_equal(trace->tracks.items[i].channel.device, device))
+            return true;
+    return false;
+}
+
+const char *jk_region_file_gpu(jk_region_file *file, const char *number)
+{
+    char name[32];
+    jk_format(name, sizeof name, "amdgpu%.*s", (int)strspn(number, "0123456789"), number);
+    return jk_names_keep(&file->trace->names,
+                         has_device(file->trace, name) ? name : name + strlen("amd"));
+}
+
+/* A program numbers only the GPUs that it may use, and not always in nvidia-smi's order. */
+static void warn_about_gpus(const jk_region_file *file)
+{
+    jk_trace *trace = file->trace;
+    const char *gpu = NULL;
+    bool several = false;
+    for (size_t i = file->first; i < trace->regions.count && !gpu; i++)
+        gpu = trace->regions.items[i].gpu;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const jk_channel *channel = &trace->tracks.items[i].channel;
+        several |= jk_channel_is_energy(channel) && channel->role == JK_ROLE_GPU &&
+                   !channel->parent && !jk_text_equal(channel->device, gpu);
+    }
+    if (several && gpu && has_device(trace, gpu))
+        jk_trace_warn(trace,
+                      "%s: its GPUs are taken to be the log's of the same number, such as %s; if "
+                      "the program saw other numbers, name the right GPU with --channel",
+                      jk_input_name(file->input), gpu);
 }
 
 void jk_region_file_add(jk_region_file *file, jk_trace_region region)
@@ -107,6 +143,7 @@ static jk_status read_file(jk_region_file *file, jk_error **error)
         jk_trace_warn(file->trace, "%s: its gzip data is cut off, and was read as far as it goes",
                       jk_input_name(file->input));
     check_overlap(file, offset_ns);
+    warn_about_gpus(file);
     return jk_trace_check(file->trace, error);
 }
 

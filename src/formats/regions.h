@@ -19,6 +19,9 @@ typedef struct jk_region_file {
 /* Never 0, which is for regions that enclose those of every thread. */
 uint32_t jk_region_id(const char *text, size_t length);
 
+/* What the log would call the GPU that has this number in the file. */
+const char *jk_region_file_gpu(jk_region_file *file, const char *number);
+
 /* Adds a region, whose name is copied. */
 void jk_region_file_add(jk_region_file *file, jk_trace_region region);
 
@@ -47,6 +50,7 @@ typedef struct jk_region_row {
     size_t duration;
     size_t process;
     size_t thread;
+    size_t gpu;   /* a cell that ends with its number */
     size_t width; /* the most cells that it may have */
     bool ignored; /* it holds something other than a region */
 } jk_region_row;

@@ -10,7 +10,8 @@
 enum jk_region_flag {
     JK_REGION_UNFINISHED = 1,
     JK_REGION_FROM_FILE = 2,
-    JK_REGION_FROM_PULSES = 4
+    JK_REGION_FROM_PULSES = 4,
+    JK_REGION_GROUP = 8
 };
 
 /* How much has been described. A zeroed one stands at the start. */

@@ -119,28 +119,37 @@ static bool take_start(jk_trace *trace, json_t *part)
     return take_spans(trace, spans) && take_members(trace, json_object_get(part, "members"));
 }
 
-static bool take_gap(jk_trace *trace, const char *cause, json_t *entry)
+/* NULL if there is none at that place. */
+static const char *name_at(jk_trace *trace, json_t *names, json_int_t place)
+{
+    return jk_names_keep(&trace->names, json_string_value(json_array_get(names, (size_t)place)));
+}
+
+static bool take_gap(jk_trace *trace, json_t *names, json_t *entry)
 {
     json_int_t at[4] = {0};
     if (json_unpack(entry, "[IIII]", &at[0], &at[1], &at[2], &at[3]) != 0 || !is_time(at[1]) ||
         !is_time(at[2]))
         return false;
-    JK_TRACE_PUSH(
-        trace, trace->gaps,
-        (jk_gap){.series = (size_t)at[3], .start_ns = at[1], .end_ns = at[2], .cause = cause});
+    JK_TRACE_PUSH(trace, trace->gaps,
+                  (jk_gap){.series = (size_t)at[3],
+                           .start_ns = at[1],
+                           .end_ns = at[2],
+                           .cause = name_at(trace, names, at[0])});
     return true;
 }
 
-static bool take_region(jk_trace *trace, const char *name, json_t *entry)
+static bool take_region(jk_trace *trace, json_t *names, json_t *entry)
 {
-    json_int_t at[7] = {0};
-    if (json_unpack(entry, "[IIIIIII]", &at[0], &at[1], &at[2], &at[3], &at[4], &at[5], &at[6]) !=
-            0 ||
+    json_int_t at[8] = {0};
+    if (json_unpack(entry, "[IIIIIIII]", &at[0], &at[1], &at[2], &at[3], &at[4], &at[5], &at[6],
+                    &at[7]) != 0 ||
         !is_member(trace, at[6]) || !is_stretch(at[1], at[2]))
         return false;
     JK_TRACE_PUSH(
         trace, trace->regions,
-        (jk_trace_region){.name = name,
+        (jk_trace_region){.name = name_at(trace, names, at[0]),
+                          .gpu = name_at(trace, names, at[7]),
                           .start_ns = at[1],
                           .end_ns = at[5] & JK_REGION_UNFINISHED ? JK_TIME_LIMIT_NS : at[2],
                           .process = (uint32_t)at[3],
@@ -148,11 +157,12 @@ static bool take_region(jk_trace *trace, const char *name, json_t *entry)
                           .member = (uint32_t)at[6],
                           .unfinished = at[5] & JK_REGION_UNFINISHED,
                           .from_file = at[5] & JK_REGION_FROM_FILE,
+                          .group = at[5] & JK_REGION_GROUP,
                           .from_pulses = at[5] & JK_REGION_FROM_PULSES});
     return true;
 }
 
-static bool take_work(jk_trace *trace, const char *unit, json_t *entry)
+static bool take_work(jk_trace *trace, json_t *names, json_t *entry)
 {
     json_int_t place = 0;
     json_int_t time_ns = 0;
@@ -165,7 +175,7 @@ static bool take_work(jk_trace *trace, const char *unit, json_t *entry)
         region >= (json_int_t)trace->regions.count)
         return false;
     JK_TRACE_PUSH(trace, trace->work,
-                  (jk_trace_work){.unit = unit,
+                  (jk_trace_work){.unit = name_at(trace, names, place),
                                   .amount = amount,
                                   .time_ns = time_ns,
                                   .region = region < 0 ? JK_NO_INDEX : (size_t)region,
@@ -176,15 +186,14 @@ static bool take_work(jk_trace *trace, const char *unit, json_t *entry)
 
 /* Every entry begins with the place of its name. */
 static bool take_list(jk_trace *trace, json_t *part, const char *key,
-                      bool (*take)(jk_trace *, const char *, json_t *))
+                      bool (*take)(jk_trace *, json_t *, json_t *))
 {
     json_t *names = json_object_get(part, "names");
     json_t *list = json_object_get(part, key);
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *entry = json_array_get(list, i);
         size_t place = (size_t)json_integer_value(json_array_get(entry, 0));
-        const char *name = json_string_value(json_array_get(names, place));
-        if (!name || !take(trace, jk_names_keep(&trace->names, name), entry))
+        if (!json_is_string(json_array_get(names, place)) || !take(trace, names, entry))
             return false;
     }
     return true;

@@ -83,11 +83,13 @@ static json_t *region_to_json(part_writer *part, const jk_trace_region *region)
 {
     int flags = (region->unfinished ? JK_REGION_UNFINISHED : 0) |
                 (region->from_file ? JK_REGION_FROM_FILE : 0) |
-                (region->from_pulses ? JK_REGION_FROM_PULSES : 0);
-    return json_pack("[IIIIIiI]", place_of(part, region->name), (json_int_t)region->start_ns,
+                (region->from_pulses ? JK_REGION_FROM_PULSES : 0) |
+                (region->group ? JK_REGION_GROUP : 0);
+    json_int_t gpu = region->gpu ? place_of(part, region->gpu) : -1;
+    return json_pack("[IIIIIiII]", place_of(part, region->name), (json_int_t)region->start_ns,
                      (json_int_t)(region->unfinished ? region->start_ns : region->end_ns),
                      (json_int_t)region->process, (json_int_t)region->thread, flags,
-                     (json_int_t)region->member);
+                     (json_int_t)region->member, gpu);
 }
 
 static json_t *work_to_json(part_writer *part, const jk_trace_work *work)
