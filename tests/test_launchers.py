@@ -153,7 +153,7 @@ def test_srun_on_two_nodes(slurm, app):
     assert [file.name for file in files] == ["n1-0.jk", "n1-1.jk", "n2-2.jk", "n2-3.jk"]
     check_truth(analyze(*files))
     text = on_terminal("analyze", *files, NO_COLOR="1")
-    assert re.fullmatch("▁+[^ ]*█[^ ]*▁+", bars(text)[0].strip()) and "package-0" not in text
+    assert re.fullmatch("▁+[^ ]*█[^ ]*▁+", bars(text)[0].strip()) and "Sensor" not in text
     assert re.search(r"^n2 +rapl/package-0 +10\.0 J", on_terminal("analyze", "-v", *files), re.M)
     assert analyze(*files[:2], files[3])["missing_ranks"] == [2]
 

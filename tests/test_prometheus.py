@@ -68,9 +68,9 @@ def test_increase_gives_the_energy_and_the_dashboard_s_queries_work(package):
             wait_until(lambda: scrapes() >= 2)
             # 1,800 J in bursts shorter than a scrape's interval, and across the counter's wrap.
             steps = [(package, (19_000 + 10 * n) % 20_000 * 1_000_000) for n in range(1, 181)]
-            subprocess.run(
-                ["sh", "-c", "sleep 0.03; ".join(map(machines.write, steps))], check=True
-            )
+            for burst in (steps[:99], steps[99:]):
+                script = "sleep 0.3; " + "sleep 0.03; ".join(map(machines.write, burst))
+                subprocess.run(["sh", "-c", script], check=True)
             wait_until(lambda: scrapes() >= 40 and ask(TOTAL) == approx([1800]))
 
             assert ask(f"min_over_time({TOTAL}[1h])") == [0] and ask(f"resets({TOTAL}[1h])") == [0]

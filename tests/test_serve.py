@@ -67,7 +67,9 @@ def test_a_counter_that_fails_briefly_loses_nothing():
     package = machines.rapl("0", "package-0", 0)
     with serving() as server:
         # One shell does both, so that the failure lasts no longer than it is meant to.
-        script = machines.write((package, "x")) + "sleep 0.7; " + machines.write((package, 7_000_000))
+        script = (
+            machines.write((package, "x")) + "sleep 0.7; " + machines.write((package, 7_000_000))
+        )
         subprocess.run(["sh", "-c", script], check=True)
         reaches(server, 7)
         assert server.value(UNMEASURED) == 0

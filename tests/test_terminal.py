@@ -8,6 +8,7 @@ import struct
 import subprocess
 import termios
 
+import machines
 import pytest
 from product import JOULEKIT, joulekit, write_table
 
@@ -71,5 +72,6 @@ def test_colour_follows_no_color_and_a_pipe_gets_neither(step):
 
 
 def test_run_draws_it_too():
-    command = ("run", "--sensor", "sim:a100", "-r", "2", "--", "sleep", "0.5")
-    assert len(bars(on_terminal(*command, NO_COLOR="1"))[0]) == 48
+    machines.hwmon("a", {"name": "meter", "power1_input": 2000000})
+    command = ("run", "-r", "2", "--", "sleep", "0.5")
+    assert bars(on_terminal(*command, NO_COLOR="1")) == ("█" * 48, "2.00 W")
