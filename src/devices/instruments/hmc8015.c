@@ -230,7 +230,7 @@ static bool fetch_log(meter *self, const char *file, int64_t stopped_ns)
         jk_scpi_send(self->scpi, "*CLS");
         jk_scpi_block again = jk_scpi_download(self->scpi, query, limit);
         bool better = again.size >= text.size;
-        free(better ? text.bytes : again.bytes);
+        jk_scpi_block_free(better ? text : again);
         text = better ? again : text;
     }
     bool whole = !jk_scpi_report(self->scpi, self->sink, left);
@@ -243,7 +243,7 @@ static bool fetch_log(meter *self, const char *file, int64_t stopped_ns)
         log && parse_log(self, text, log, &error) == JK_OK && take_rows(self, log, &error) == JK_OK;
     jk_sink_failure(self->sink, error, left);
     jk_trace_free(log);
-    free(text.bytes);
+    jk_scpi_block_free(text);
     return whole && taken;
 }
 

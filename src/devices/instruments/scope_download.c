@@ -1,13 +1,13 @@
 /* Fetching a scope's record, and placing it on our timeline. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "devices/instruments/scope.h"
 
 typedef struct waveform {
-    float *values;
+    jk_scpi_block block;
+    float *values; /* its bytes, with room for the longest record */
     size_t count;
     double origin_s; /* of the first sample, after the trigger */
     double step_s;
@@ -28,6 +28,7 @@ static waveform fetch(const jk_scope *self, unsigned input)
         jk_scpi_fail(scpi, "the time axis that it gives for input %u makes no sense", input);
     jk_format(query, sizeof query, "CHAN%u:DATA?", input);
     jk_scpi_block block = jk_scpi_download(scpi, query, (size_t)most * sizeof(float));
+    found.block = block;
     found.values = block.bytes;
     found.count = block.size / sizeof(float);
     if (!jk_scpi_failed(scpi) && (found.count == 0 || block.size % sizeof(float) ||
@@ -45,7 +46,7 @@ static waveform fetch_patiently(const jk_scope *self, unsigned input)
     if (jk_scpi_status(self->scpi, NULL) == JK_OK)
         return first;
     waveform second = fetch(self, input);
-    free(second.count >= first.count ? first.values : second.values);
+    jk_scpi_block_free(second.count >= first.count ? first.block : second.block);
     return second.count >= first.count ? second : first;
 }
 
@@ -70,17 +71,6 @@ static void check_values(const jk_scope *self, size_t index, waveform *wave, con
                      jk_show(self->highest[index], input->quantity).text, input->rail);
 }
 
-/* Fills up with failed readings. False without memory. */
-static bool lengthen(waveform *wave, size_t count)
-{
-    float *longer =
-        wave->count < count ? realloc(wave->values, count * sizeof(float)) : wave->values;
-    wave->values = longer ? longer : wave->values;
-    for (; longer && wave->count < count; wave->count++)
-        longer[wave->count] = NAN;
-    return longer != NULL;
-}
-
 static void hand_over(jk_scope *self, waveform *waves, const waveform *longest, const jk_sink *sink,
                       int64_t trigger_ns)
 {
@@ -98,10 +88,10 @@ static void hand_over(jk_scope *self, waveform *waves, const waveform *longest, 
                          self->ids[i]);
             waves[i].count = 0;
         }
-        if (!lengthen(&waves[i], count)) {
-            jk_sink_warn(sink, "%s: its scope's record is left out: out of memory", self->ids[i]);
+        if (!waves[i].values)
             return;
-        }
+        for (size_t missing = waves[i].count; missing < count; missing++)
+            waves[i].values[missing] = NAN;
         columns[i] = waves[i].values + first;
     }
     if (first == count)
@@ -116,7 +106,7 @@ static void hand_over(jk_scope *self, waveform *waves, const waveform *longest, 
 
 void jk_scope_download(jk_scope *self, const jk_sink *sink, int64_t trigger_ns)
 {
-    waveform waves[JK_SCOPE_INPUTS] = {{0}};
+    waveform waves[JK_SCOPE_INPUTS] = {{.count = 0}};
     const waveform *longest = waves;
     for (size_t i = 0; i < self->setup->input_count; i++) {
         char consequence[256];
@@ -130,5 +120,5 @@ void jk_scope_download(jk_scope *self, const jk_sink *sink, int64_t trigger_ns)
     if (longest->count)
         hand_over(self, waves, longest, sink, trigger_ns);
     for (size_t i = 0; i < self->setup->input_count; i++)
-        free(waves[i].values);
+        jk_scpi_block_free(waves[i].block);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/number.h"
@@ -233,22 +234,23 @@ static const char *take_count(jk_scpi *scpi, size_t *count)
     return NULL;
 }
 
+static const char too_long[] = "its block is longer than it can be";
+
 /* It runs to the end of the message, which raw TCP does not mark. */
-static const char *take_open_block(jk_scpi *scpi, size_t limit, jk_scpi_block *block)
+static const char *take_open_block(jk_scpi *scpi, jk_scpi_block *block)
 {
-    JK_ARRAY(char) all = {0};
+    char *bytes = block->bytes;
     const char *cause = NULL;
-    for (size_t got = 1; got && !cause; all.count += got) {
-        got = 0;
-        if (all.count > limit + 1)
-            cause = "its block is longer than it can be";
-        else if (!JK_RESERVE(all, all.count + LONGEST_LINE))
-            cause = "out of memory";
-        else
-            cause = take(scpi, all.items + all.count, all.capacity - all.count, &got);
+    size_t got = 0;
+    do {
+        cause = take(scpi, bytes + block->size, block->room - block->size, &got);
+        block->size += got;
+    } while (got && !cause && block->size < block->room);
+    if (block->size == block->room) {
+        block->size = 0;
+        return too_long;
     }
-    bool terminated = !cause && all.count && all.items[all.count - 1] == '\n';
-    *block = (jk_scpi_block){all.items, all.count > limit + 1 ? 0 : all.count - terminated};
+    block->size -= !cause && block->size && bytes[block->size - 1] == '\n';
     return cause;
 }
 
@@ -257,11 +259,9 @@ static const char *take_block(jk_scpi *scpi, size_t limit, jk_scpi_block *block)
     size_t count = 0;
     const char *cause = take_count(scpi, &count);
     if (cause || count == SIZE_MAX)
-        return cause ? cause : take_open_block(scpi, limit, block);
+        return cause ? cause : take_open_block(scpi, block);
     if (count > limit)
-        return "its block is longer than it can be";
-    if (!(block->bytes = malloc(count + 1)))
-        return "out of memory";
+        return too_long;
     if ((cause = take_all(scpi, block->bytes, count, &block->size)))
         return cause;
     cause = take_until(scpi, '\n');
@@ -273,12 +273,26 @@ static const char *take_block(jk_scpi *scpi, size_t limit, jk_scpi_block *block)
 
 jk_scpi_block jk_scpi_download(jk_scpi *scpi, const char *query, size_t limit)
 {
-    jk_scpi_block block = {0};
+    /* Mapped, so that only what is used costs memory and all of it goes back to the system: malloc
+     * would keep it, and add to the peak of the analysis that follows. */
+    jk_scpi_block block = {.room = limit + 2};
+    block.bytes = mmap(NULL, block.room, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (block.bytes == MAP_FAILED) {
+        jk_scpi_fail(scpi, "%s: out of memory", query);
+        return (jk_scpi_block){0};
+    }
     jk_scpi_send(scpi, "%s", query);
     const char *cause = *scpi->failure ? NULL : take_block(scpi, limit, &block);
     if (cause)
         give_up(scpi, cause);
     return block;
+}
+
+void jk_scpi_block_free(jk_scpi_block block)
+{
+    if (block.bytes)
+        munmap(block.bytes, block.room);
 }
 
 void jk_scpi_confirm(jk_scpi *scpi)

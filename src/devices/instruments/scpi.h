@@ -32,12 +32,14 @@ __attribute__((format(printf, 2, 3))) double jk_scpi_number(jk_scpi *scpi, const
 double jk_scpi_scan(const char **reply);
 
 typedef struct jk_scpi_block {
-    void *bytes; /* for the caller to free */
+    void *bytes; /* NULL without memory */
     size_t size; /* after a failure, what had come by then */
+    size_t room;
 } jk_scpi_block;
 
-/* A binary block of up to `limit` bytes. */
+/* A binary block of up to `limit` bytes, with room for that many. The caller frees it. */
 jk_scpi_block jk_scpi_download(jk_scpi *scpi, const char *query, size_t limit);
+void jk_scpi_block_free(jk_scpi_block block);
 
 /* Waits until all that was sent is done, and fails if the error queue holds anything. */
 void jk_scpi_confirm(jk_scpi *scpi);
