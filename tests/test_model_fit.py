@@ -142,7 +142,9 @@ def test_forms_are_compared():
 @pytest.mark.parametrize("method", ["forward", "backward", "exhaustive", "pearson"])
 def test_fixed_candidates_and_what_can_be_read_together(method):
     flags = ("--select", method, "--max-counters", 3)
-    found = fit(chip(noise=0.01), *flags, "--counters", "idle_a", "--candidates", "loads,alu,idle_b")
+    found = fit(
+        chip(noise=0.01), *flags, "--counters", "idle_a", "--candidates", "loads,alu,idle_b"
+    )
     assert found["counters"][0] == "idle_a" and set(found["counters"][1:]) == {"loads", "alu"}
     Path("sets.txt").write_text("# one pass a line\nalu, idle_a\nloads idle_b idle_c\n")
     assert set(fit("table.csv", *flags, "--together", "sets.txt")["counters"]) in (
@@ -228,7 +230,9 @@ def test_bad_splits():
     assert "none of its rows to test on" in refusal(table, "--split", split(["w0"], ["w9"]))
     assert "no split file" in refusal(table, "--split", table)
     found = fit(table, "--split", split(["w0", "w1", "w2", "w9"], ["w3"]))
-    assert warns(found, "names 'w9'") and warns(found, "neither side of the split, and left out: w4")
+    assert warns(found, "names 'w9'") and warns(
+        found, "neither side of the split, and left out: w4"
+    )
 
 
 HEADINGS = [
@@ -252,7 +256,9 @@ def test_columns_are_found_and_printed(headings):
     assert found["selection"]["candidates"] == [*chips.NAMES, "task-clock", "cpu-clock"]
     assert found["cv"]["mape"] < 1e-6
     text = joulekit("model", "fit", "table.csv").stdout
-    for role, heading in zip(("Workload", "Frequency", "Voltage", "Temperature", "Power"), headings):
+    for role, heading in zip(
+        ("Workload", "Frequency", "Voltage", "Temperature", "Power"), headings
+    ):
         assert re.search(rf"^{role} column +{re.escape(heading)}", text, re.M)
     for name in ("Timestamp", "Run(#)", "A15 Current(A)", headings[-1]):
         assert "cannot be a counter" in refusal("table.csv", "--counters", name)
@@ -303,6 +309,7 @@ def test_faulty_counters_and_rows_are_named_and_counted():
         assert warns(found, words)
     assert warns(found, "1 counter is a duplicate, and left out: twice (of alu)")
     assert not re.search("nan|inf", Path("model.json").read_text(), re.I)
+    assert warns(fit(table, "--split", split([], ["w5"])), "no workload were left out: 1")
     assert "no counter that can be used" in refusal(table, "--counters", "stuck")
 
 
@@ -312,14 +319,16 @@ def test_a_row_with_the_wrong_number_of_cells_is_not_shifted():
     Path("table.csv").write_text("\n".join(lines)[:-60])
     found = fit("table.csv")
     assert found["rows_left_out"] == 2 and found["cv"]["mape"] < 1e-6
-    assert warns(found, "table.csv:8: 2 rows have too many cells or too few")
+    assert warns(found, "table.csv:8: rows with too many cells or too few count as empty: 2")
 
 
 def test_near_collinearity_and_thin_data_are_warned_of():
     table = chip(noise=0.01, rows=2)
     table["idle_a"] = table["alu"] + 0.01 * table["idle_a"]
     found = fit(table, "--form", "MLR", "--counters", "alu,idle_a,loads")
-    assert warns(found, "nearly collinear, so their coefficients say little one by one: alu, idle_a")
+    assert warns(
+        found, "nearly collinear, so their coefficients say little one by one: alu, idle_a"
+    )
     assert warns(found, "4 coefficients are more than 12 rows support")
 
 
@@ -376,3 +385,10 @@ def test_the_manual_has_every_option():
         text = joulekit("model", verb, "--help").stdout
         options = set(re.findall(r"^ +(?:-., )?(--[\w-]+)", text, re.M)) - {"--help", "--usage"}
         assert f"## model {verb}" in manual and not [o for o in options if o not in manual]
+
+
+def test_two_columns_of_one_name_stay_apart():
+    path = Path(save(chip(rows=3)))
+    path.write_text(path.read_text().replace("idle_a", "loads"))
+    assert sorted(fit(path, "-o", "model.json")["counters"]) == ["alu", "fpu", "loads #2"]
+    assert chips.predict(path)["errors"]["mape"] < 1e-6

@@ -59,8 +59,10 @@ def test_least_squares_and_its_errors(seed):
     assert [w["worst_pct"] for w in found["cv"]["workloads"]] == approx([e.max() for e in errors])
     assert found["train"]["rmse_w"] == approx(np.sqrt(np.mean((x @ lstsq(x, y) - y) ** 2)))
 
-    refits = [lstsq(x[table["workload"] != w], y[table["workload"] != w]) for w in
-              np.unique(table["workload"])]
+    refits = [
+        lstsq(x[table["workload"] != w], y[table["workload"] != w])
+        for w in np.unique(table["workload"])
+    ]
     half = stats.t.ppf(0.975, 4) * np.sqrt(4 * np.var(refits, axis=0))
     assert np.diff(found["fits"][0]["intervals"]).ravel() == approx(2 * half, rel=1e-4, abs=0)
     inverse = np.linalg.inv(np.atleast_2d(np.corrcoef(x[:, 1:].T)))
@@ -129,8 +131,10 @@ def search(table, method, *flags):
 
 def shrink(table, names, criterion="error"):
     while len(names) > 1:
-        fewer = min(itertools.combinations(names, len(names) - 1),
-                    key=lambda own: score(table, own, criterion))
+        fewer = min(
+            itertools.combinations(names, len(names) - 1),
+            key=lambda own: score(table, own, criterion),
+        )
         if len(names) <= 3 and score(table, names, criterion) < 0.999 * score(
             table, fewer, criterion
         ):

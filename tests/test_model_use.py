@@ -1,6 +1,7 @@
 """Model files, `model predict`, `model export`, and what `model` writes for people."""
 
 import csv
+import html
 import json
 import re
 from pathlib import Path
@@ -78,9 +79,10 @@ def test_adapting(kind):
     last = np.roll(table["power_w"], 1)
     last[::150] = plain["power_w"][::150]
     assert found["last_sample"]["mape"] == approx(mape(last, table["power_w"]))
-    assert "Same as the last sample" in joulekit(
-        "model", "predict", "model.json", "rows.csv", "--adapt"
-    ).stdout
+    assert (
+        "Same as the last sample"
+        in joulekit("model", "predict", "model.json", "rows.csv", "--adapt").stdout
+    )
 
     table["power_w"][200] *= 2
     changed = np.flatnonzero(np.array(predict(table, "--adapt")["power_w"]) != found["power_w"])
@@ -156,11 +158,10 @@ def check_header(model, table):
     joulekit("model", "export", model, "-o", "model.h", "--prefix", "board")
     members = re.findall(r"^    board_real (\w+);", Path("model.h").read_text(), re.M)
     names = json.loads(Path(model).read_text())["counters"]
-    rows = (
-        "{%s}" % ", ".join([*(f"{table[m][i]}f" for m in members),
-                            "{%s}" % ", ".join(f"{table[n][i]}f" for n in names)])
-        for i in range(len(table["power_w"]))
-    )
+    rows = []
+    for i in range(len(table["power_w"])):
+        state, counters = ("".join(f"{table[k][i]}f, " for k in keys) for keys in (members, names))
+        rows.append(f"{{{state}{{{counters}}}}}")
     Path("main.c").write_text(PROGRAM % ",\n".join(rows))
     strict = ("-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wdouble-promotion")
     call("gcc", *strict, "-Werror", "main.c", "-o", "main")
@@ -178,7 +179,9 @@ def test_the_header_predicts_as_the_library_does(stored):
 
 
 @pytest.mark.parametrize("kind", ["physical", "per-frequency"])
-@pytest.mark.parametrize("lacking", [["voltage_v"], ["frequency_mhz"], ["voltage_v", "frequency_mhz"]])
+@pytest.mark.parametrize(
+    "lacking", [["voltage_v"], ["frequency_mhz"], ["voltage_v", "frequency_mhz"]]
+)
 def test_headers_of_plainer_models(kind, lacking):
     table = without(chip(rows=2), *lacking)
     table["a */ #error ??/"] = table.pop("alu")
@@ -201,9 +204,11 @@ def test_users_names_stay_text():
         ("cluster", "Dendrogram"),
     ):
         page = Path(f"{name}.html").read_text()
-        assert words in page and "<svg" in page and "&lt;script&gt;alert" in page
+        assert words in page and "<svg" in page and "<script>alert" in html.unescape(page)
         assert "<script>alert" not in page and "<img" not in page
-    assert not re.search("(^|,)=", Path("out.csv").read_text() + Path("split.csv").read_text(), re.M)
+    assert not re.search(
+        "(^|,)=", Path("out.csv").read_text() + Path("split.csv").read_text(), re.M
+    )
     trained = fit("table.csv", "--split", "split.csv")
     assert {w["name"] for w in trained["train"]["workloads"]} == set(found["chosen"])
     assert len(trained["test"]["workloads"]) == 3

@@ -70,7 +70,10 @@ def test_one_reading_at_a_time():
         4 * row.power_w
     )
     assert model.outside(row, frequency="400MHz") == []
-    assert model.outside(row, frequency="100MHz", temperature=-5)[:2] == ["frequency", "temperature"]
+    assert model.outside(row, frequency="100MHz", temperature=-5)[:2] == [
+        "frequency",
+        "temperature",
+    ]
     with pytest.raises(jk.ArgumentError, match="needs frequency, fpu"):
         model.power({"alu": 1, "loads": 1})
 

@@ -161,6 +161,18 @@ static jk_status take_likeliest(jk_samples *samples, jk_use use, bool any_power,
     return JK_OK;
 }
 
+/* A model finds its counters by name, so the second "misses" becomes "misses #2". */
+static const char *own_name(jk_samples *samples, size_t column)
+{
+    const jk_heading *headings = samples->table.headings;
+    size_t count = 1;
+    for (size_t i = 0; *headings[column].name && i < column; i++)
+        count += strcmp(headings[i].name, headings[column].name) == 0;
+    return count > 1
+               ? jk_names_format(&samples->notes->names, "%s #%zu", headings[column].name, count)
+               : jk_names_keep(&samples->notes->names, headings[column].name);
+}
+
 static void read_headings(jk_samples *samples, const jk_samples_request *request)
 {
     const jk_table *table = &samples->table;
@@ -170,7 +182,7 @@ static void read_headings(jk_samples *samples, const jk_samples_request *request
     for (size_t i = 0; i < table->columns; i++) {
         struct jk_samples_column *about = &samples->about[i];
         if (table->layout.has_header) {
-            about->name = jk_names_keep(&samples->notes->names, table->headings[i].name);
+            about->name = own_name(samples, i);
             about->use = jk_heading_use(&table->headings[i]);
         } else {
             char role[32];

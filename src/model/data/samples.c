@@ -190,7 +190,7 @@ jk_status jk_samples_read(jk_samples *samples, const jk_samples_request *request
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it has no rows%s", table->name,
                        samples->misfits ? " with as many cells as its header" : "");
     if (samples->misfits)
-        jk_trace_warn(notes, "%s:%zu: %zu rows have too many cells or too few, and count as empty",
+        jk_trace_warn(notes, "%s:%zu: rows with too many cells or too few count as empty: %zu",
                       table->name, samples->first_misfit, samples->misfits);
     settle_columns(samples, request->counts);
     fill_rows(samples);

@@ -166,7 +166,8 @@ static void warn_of_assumptions(jk_model_fitting *fitting)
         jk_trace_warn(notes, "%s, so cross-validation does not tell how the model does on others",
                       fitting->train.workloads ? "the training rows are of one workload"
                                                : "no column names the workloads");
-    if (job->counters.counts == JK_COUNTS_PER_SECOND && model->columns[JK_USE_DURATION].name)
+    jk_range seconds = model->ranges[JK_USE_DURATION];
+    if (job->counters.counts == JK_COUNTS_PER_SECOND && seconds.high > 1.1 * seconds.low)
         jk_trace_warn(notes,
                       "counts were taken as per second; if they are totals over '%s', give "
                       "--counts per-row",

@@ -31,7 +31,7 @@ static void take_columns(jk_model *model, const jk_samples *samples, const jk_in
     for (size_t i = 0; i < rows->count; i++) {
         const jk_row *row = &samples->rows.items[rows->items[i]];
         widen(&model->ranges[JK_USE_POWER], row->power_w);
-        for (jk_use use = JK_USE_FREQUENCY; use < JK_USE_DURATION; use++)
+        for (jk_use use = JK_USE_FREQUENCY; use <= JK_USE_DURATION; use++)
             widen(&model->ranges[use], jk_state_value(&row->state, use));
     }
 }

@@ -18,12 +18,16 @@ static jk_status keep_workloads(jk_side *side, const jk_name_list *names, bool n
             jk_trace_warn(samples->notes, "the split names '%s', which %s does not have",
                           names->items[i], samples->table.name);
     }
-    size_t kept = 0;
+    size_t kept = 0, nameless = 0;
     for (size_t i = 0; i < side->rows.count; i++) {
         size_t workload = samples->rows.items[side->rows.items[i]].workload;
         if (workload != JK_NO_INDEX && listed[workload] == named)
             side->rows.items[kept++] = side->rows.items[i];
+        nameless += workload == JK_NO_INDEX;
     }
+    if (nameless)
+        jk_trace_warn(samples->notes, "%s: rows that name no workload were left out: %zu",
+                      samples->table.name, nameless);
     side->rows.count = kept;
     return JK_OK;
 }
