@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 EPOCH_S = 1_780_000_000
 ROWS_PER_BLOCK = 4096
+BEGIN, END, WORK, KERNEL, KERNEL_NAME, GPU = 1, 2, 3, 16, 17, 18
 
 
 def block(kind: bytes, content: bytes | dict[str, Any]) -> bytes:
@@ -33,7 +34,8 @@ class Recording:
         self.metadata = {key: str(value) for key, value in facts.items() if value is not None}
         self.channels: list[dict[str, Any]] = []
         self.rows: list[NDArray[np.int64]] = []
-        self.marks = b""
+        self.marks = bytearray()
+        self.numbers: dict[str, int] = {}
 
     def ns(self, time_s: float) -> int:
         return round((time_s + self.booted_s) * 1e9)
@@ -50,15 +52,33 @@ class Recording:
         self.channels.append({**usual, **known, "series": len(self.channels), **keys})
         return self
 
+    def mark(self, kind: int, time_s: float, word: int, text: str = "", amount: float = 0) -> None:
+        heading = kind | len(text) << 8 | 77 << 32
+        self.marks += struct.pack("<QqQd", heading, self.ns(time_s), word, amount)
+        self.marks += text.encode() + bytes(-len(text) % 8)
+
     def region(
         self, name: str, start_s: float, end_s: float | None, tokens: float = 0
     ) -> Recording:
         serial = 1 << 32 | len(self.marks) + 1
-        for kind, text, time_s in ((1, name, start_s), (3, "token", start_s), (2, "", end_s)):
-            if time_s is not None and (kind != 3 or tokens):
-                heading = kind | len(text) << 8 | 77 << 32
-                self.marks += struct.pack("<QqQd", heading, self.ns(time_s), serial, tokens)
-                self.marks += text.encode() + bytes(-len(text) % 8)
+        self.mark(BEGIN, start_s, serial, name)
+        if tokens:
+            self.mark(WORK, start_s, serial, "token", tokens)
+        if end_s is not None:
+            self.mark(END, end_s, serial)
+        return self
+
+    def number(self, kind: int, text: str) -> int:
+        if text not in self.numbers:
+            self.numbers[text] = len(self.numbers)
+            self.mark(kind, 0, self.numbers[text], text)
+        return self.numbers[text]
+
+    def kernel(
+        self, name: str, start_s: float, end_s: float, gpu: str, stream: int = 1
+    ) -> Recording:
+        word = self.number(GPU, gpu) << 48 | self.number(KERNEL_NAME, name) << 24 | stream
+        self.mark(KERNEL, start_s, word, amount=self.ns(end_s) - self.ns(start_s))
         return self
 
     def save(self, path: str | Path, exit_status: int | None = 0) -> str | Path:
@@ -77,7 +97,7 @@ class Recording:
         ]
         lead_in = len(self.rows)
         blocks = [block(b"HEAD", head), *samples[:lead_in], block(b"SPAN", span)]
-        blocks += [*samples[lead_in:], block(b"MARK", self.marks)]
+        blocks += [*samples[lead_in:], block(b"MARK", bytes(self.marks))]
         if exit_status is not None:
             ended = {**span, "end_ns": self.ns(self.end_s), "exit_status": exit_status}
             blocks += [block(b"SPAN", ended), block(b"END ", b"")]

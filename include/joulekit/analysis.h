@@ -78,7 +78,7 @@ typedef struct jk_summary {
     double command_cpu_s; /* of a run: the CPU time of the measured processes */
     double machine_cpu_s; /* of a run: the CPU time of the whole machine */
     bool on_gpu;          /* a kernel, a copy or a group of them: it draws only on its GPU */
-    bool grouped;         /* some of it is in the group "[short kernels]" too */
+    bool grouped;         /* some of it is in a JK_KERNEL_GROUP too */
 } jk_summary;
 
 typedef struct jk_work_done {

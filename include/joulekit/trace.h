@@ -72,6 +72,9 @@ typedef struct jk_channel {
     double offset_w;
 } jk_channel;
 
+/* The name of the regions that are put around stretches of short kernels. */
+#define JK_KERNEL_GROUP "[short kernels]"
+
 /* An empty trace, or NULL without memory. The caller frees it. */
 JK_API jk_trace *jk_trace_new(void);
 

@@ -197,6 +197,6 @@ EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
     function found = find_in(handle, name);
     /* We export these ourselves, and must not make a program think that it has OpenGL. */
     if (found == hooks[which] && !original(which))
-        return NULL;
+        return real_dlsym().dlsym(RTLD_NEXT, name); /* fails, with a message for dlerror */
     return (symbol){.code = in_place_of(name, found)}.object;
 }

@@ -20,8 +20,8 @@ void jk_add_footprint_facts(jk_grid *grid, const jk_figures *run)
         JK_GRID_FACT(grid, "With overhead", "%s kWh, at a PUE of %g  (%s)",
                      jk_show(own->energy_kwh, JK_QUANTITY_COUNT).text, own->pue, notes.text);
     if (!isnan(own->cost))
-        JK_GRID_FACT(grid, "Cost", "%s%s%s  (%s)", jk_show(own->cost, JK_QUANTITY_COUNT).text,
-                     own->currency ? " " : "", own->currency ? own->currency : "", notes.text);
+        JK_GRID_FACT(grid, "Cost", "%s  (%s)", jk_say_cost(own->cost, own->currency).text,
+                     notes.text);
     if (!isnan(own->co2e_g))
         JK_GRID_FACT(grid, "CO2e", "%s  (%s)", jk_say_grams(own->co2e_g).text, notes.text);
 }

@@ -82,9 +82,10 @@ static void add_region(jk_grid *grid, const jk_figures *region, bool overlaps)
     jk_grid_left(grid, "%s", notes.text);
 }
 
+/* Kernels have a table of their own. */
 static double cost_of(const jk_figures *region)
 {
-    return fmax(0, jk_main_energy(region)->energy_j);
+    return region->summary.on_gpu ? -1 : fmax(0, jk_main_energy(region)->energy_j);
 }
 
 static int costliest_first(const void *a, const void *b)
@@ -103,18 +104,23 @@ static double least_shown_cost(const jk_sheet *sheet)
     jk_sort(costs, sheet->count - 1, sizeof *costs, costliest_first);
     double least = costs[MOST_REGIONS - 1];
     free(costs);
-    return least;
+    return fmax(0, least);
 }
 
 bool jk_regions_text(const jk_result *result, bool verbose, FILE *stream)
 {
     const jk_sheet *sheet = &result->sheet;
+    size_t count = 0;
+    for (size_t i = 1; i < sheet->count; i++)
+        count += !sheet->figures[i].summary.on_gpu;
+    if (count == 0)
+        return true;
     bool all = verbose || !isnan(sheet->figures[1].summary.start_s);
     double least = all ? 0 : least_shown_cost(sheet);
     bool overlaps = false;
     for (size_t i = 1; i < sheet->count; i++) {
         const jk_energy *total = &sheet->figures[i].total;
-        overlaps |= jk_is_resolved(total) &&
+        overlaps |= !sheet->figures[i].summary.on_gpu && jk_is_resolved(total) &&
                     fabs(total->attributed_j - total->energy_j) > 1e-3 * total->energy_j;
     }
     jk_grid grid = {0};
@@ -122,7 +128,8 @@ bool jk_regions_text(const jk_result *result, bool verbose, FILE *stream)
     for (size_t i = 1; i < sheet->count && (all || grid.rows < MOST_REGIONS); i++)
         if (cost_of(&sheet->figures[i]) >= least)
             add_region(&grid, &sheet->figures[i], overlaps);
-    size_t hidden = sheet->count - 1 - grid.rows;
+    size_t hidden = count - grid.rows;
+    fputc('\n', stream);
     bool complete = jk_grid_write(&grid, true, stream);
     if (hidden)
         jk_print_line(stream, "%zu more regions cost no more than these; --verbose lists all.",

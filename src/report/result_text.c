@@ -129,10 +129,8 @@ bool jk_result_text(const jk_result *result, bool verbose, FILE *stream)
         complete &= write_sensors(result, stream);
     }
     complete &= jk_job_text(result, verbose, stream);
-    if (result->sheet.count > 1) {
-        fputc('\n', stream);
-        complete &= jk_regions_text(result, verbose, stream);
-    }
+    complete &= jk_regions_text(result, verbose, stream);
+    complete &= jk_kernels_text(result, verbose, stream);
     if (verbose && result->conditions.count) {
         fputc('\n', stream);
         complete &= write_conditions(result, stream);

@@ -28,7 +28,7 @@ void jk_trace_group_kernels(jk_trace *trace)
     if (order.count)
         qsort_r(order.items, order.count, sizeof *order.items, by_gpu_and_start,
                 trace->regions.items);
-    const char *name = jk_names_keep(&trace->names, "[short kernels]");
+    const char *name = jk_names_keep(&trace->names, JK_KERNEL_GROUP);
     for (size_t first = 0, end = 0; first < order.count; first = end) {
         const jk_trace_region *kernel = &trace->regions.items[order.items[first]];
         jk_trace_region group = {.name = name,

@@ -1,7 +1,7 @@
 /* Acts as a CUDA program and its driver would, towards the tracer and the stub CUPTI. Times are in
  * microseconds since it began. Its arguments are steps:
- *   gpu ID 16-BYTES | work NAME GPU STREAM START LENGTH COUNT PERIOD | range NAME START END
- *   unfinished | drop N | wait UNTIL | fork | _exit */
+ *   gpu ID 32-HEX-DIGITS | work NAME GPU STREAM START LENGTH COUNT PERIOD | range NAME START END
+ *   unfinished | drop N | wait UNTIL | flushed | fork | _exit */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -15,6 +15,7 @@ static struct {
     void (*work)(const char *, uint32_t, uint32_t, uint64_t, uint64_t);
     void (*range)(const char *, uint32_t, uint32_t, uint64_t);
     void (*drop)(size_t);
+    size_t (*held)(void);
 } stub;
 
 static uint64_t began;
@@ -66,6 +67,8 @@ static int take_step(char **step)
     }
     if (strcmp(*step, "unfinished") == 0)
         stub.work("late", 0, 7, 0, 0);
+    while (strcmp(*step, "flushed") == 0 && stub.held())
+        usleep(1000);
     if (strcmp(*step, "fork") == 0 && fork() == 0)
         exit(0);
     if (strcmp(*step, "_exit") == 0)
@@ -88,6 +91,7 @@ int main(int argc, char **argv)
     *(void **)&stub.work = dlsym(library, "stub_work");
     *(void **)&stub.range = dlsym(library, "stub_range");
     *(void **)&stub.drop = dlsym(library, "stub_drop");
+    *(void **)&stub.held = dlsym(library, "stub_held");
     stub.now(&began);
     for (int i = 1; i < argc; i++)
         i += take_step(argv + i);

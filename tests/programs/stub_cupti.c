@@ -140,7 +140,9 @@ static void add(const any_record *record)
 void stub_device(uint32_t id, const char *uuid)
 {
     any_record record = {.device = {.kind = CUPTI_ACTIVITY_KIND_DEVICE, .id = id}};
-    memcpy(record.device.uuid.bytes, uuid, sizeof record.device.uuid.bytes);
+    for (size_t i = 0; i < sizeof record.device.uuid.bytes; i++)
+        record.device.uuid.bytes[i] =
+            (char)strtol((char[]){uuid[2 * i], uuid[2 * i + 1], 0}, NULL, 16);
     add(&record);
 }
 
@@ -186,4 +188,13 @@ void stub_range(const char *name, uint32_t id, uint32_t thread, uint64_t time)
 void stub_drop(size_t count)
 {
     dropped += count;
+}
+
+/* The bytes that have not been handed over. */
+size_t stub_held(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t held = used;
+    pthread_mutex_unlock(&lock);
+    return held;
 }
