@@ -73,6 +73,18 @@ def test_irenes_files_make_trees_and_a_tiny_network_is_said_to_extrapolate():
     assert not any(warning for warning in found["warnings"] if "device" in warning)
 
 
+@needs_data
+def test_intervals_hold_for_networks_that_had_no_part_in_them():
+    lines = [line for path in IRENE for line in path.read_text().splitlines(keepends=True)]
+    coverages = []
+    for name in {line.rstrip().rpartition(",")[2] for line in lines} - {TINY, "model_name"}:
+        Path("one.csv").write_text(lines[0] + "".join(x for x in lines if x.endswith(f",{name}\n")))
+        found = nn("eval", *IRENE, "--exclude", TINY, "--exclude", name, "--test", "one.csv")
+        coverages.append(levels(found["coverage_pct"]))
+    assert len(coverages) == 6
+    assert list(numpy.mean(coverages, axis=0)) == approx([98.8, 97.3, 97.6], abs=0.05)
+
+
 def test_auto_finds_each_rule(model):
     stored = json.loads(Path(model).read_text())
     assert stored["terms"] == ["1", "latency_s", "flops", "bytes"]
@@ -257,7 +269,7 @@ def test_names_stay_text_on_the_page_and_in_the_terminal(model):
     rows = sample(name, 448, 8, 64)
     text = joulekit("nn", "predict", model, save("p.csv", rows), "-o", "page.html").stdout
     page = Path("page.html").read_text()
-    assert "\x1b" not in text and "<script>alert" not in page and "&lt;script&gt;alert" in page
+    assert "\x1b" not in text and "<script>alert" not in page and "&#60;script&#62;alert" in page
     assert "flame" in page and "blocks.*.up" in page
 
 
@@ -313,6 +325,7 @@ def test_a_profile_cannot_supply_loads():
         ({"version": 2}, "Install a newer joulekit"),
         ({"node": "blocks.0"}, "is on line 3 already"),
         ({"parent": "blocks.0.up"}, "in a circle"),
+        ({"level": "model"}, "cannot both be the whole model"),
         ({"pue": 1.2}, "its pue or covers differs"),
     ],
 )
@@ -330,6 +343,23 @@ def test_incomplete_rows_are_left_out_with_a_warning():
     found = nn("fit", "table.csv")
     assert found["rows"] == len(rows) - 3
     assert warns(found, "2 row(s) lack an energy") and warns(found, "cut off")
+
+
+def test_a_parent_that_was_respelt_is_found_by_name(model):
+    rows = [{**row, "parent": row["parent"] and "1.0"} for row in sample("emu", 448, 8, 64)]
+    found = nn("predict", model, save("profile.csv", rows))
+    assert [node["parent"] for node in found["samples"][0]["nodes"]] == [
+        None,
+        0,
+        1,
+        1,
+        1,
+        0,
+        5,
+        5,
+        5,
+    ]
+    assert warns(found, "a parent that has no row")
 
 
 def test_a_very_deep_tree(model):
@@ -397,6 +427,7 @@ def test_stored_tables_and_models_open_whole(method):
     found = nn("predict", stored, table, "--network", "narrow", "--batch", 2, "--sequence", 8)
     assert_holds(found, expected)
     again = nn("fit", table, "--method", method)
+    assert warns(again, "given the GPU's energy") == (method == "irene")
     model = json.loads(stored.read_text())
     for key in ("origin", "covers", "pue", "devices", "networks", "rows", "features"):
         assert again[key] == model[key]

@@ -6,7 +6,6 @@ import os
 import random
 import sys
 import time
-import warnings
 from pathlib import Path
 
 import binding
@@ -164,10 +163,7 @@ def test_models_of_other_kinds(torch, module):
     layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
     expected = 2 * 15 * (4 * 8 * 8 + 2 * 8 * 16) + 4 * 5 * 3 * 3 * 8
     assert flops(nn.TransformerEncoder(layer, 2), steps) == 2 * expected
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        script = torch.jit.trace(nn.Linear(8, 2), steps)
-    assert flops(nn.Sequential(script), steps) == 2 * 15 * 8 * 2
+    assert flops(torch.compile(nn.Sequential(nn.Linear(8, 2))), steps) == 2 * 15 * 8 * 2
     pair = module(lambda self, a, b=None: torch.einsum("ij,jk", a, b))
     a, b = torch.ones(2, 3), torch.ones(3, 4)
     assert flops(pair, (a, b)) == flops(pair, {"a": a, "b": b}) == 48
@@ -208,7 +204,7 @@ def test_a_training_step_has_three_phases_and_changes_nothing(torch, transformer
     assert (forward.name, backward.name, update.name) == ("forward", "backward", "optimizer")
     assert update.type == "SGD" and update.bytes > 4 * 16000 * 3 and profile.mode == "training"
     assert profile.root.flops == forward.flops + backward.flops == counter.get_total_flops()
-    assert profile.root.bytes >= forward.bytes + backward.bytes + update.bytes
+    assert profile.root.bytes == forward.bytes + backward.bytes + update.bytes
     for name in ("1.qkv", "2.matmul", "2.matmul#2", "5"):
         assert profile.node(f"backward.{name}").flops == 2 * profile.node(f"forward.{name}").flops
     assert profile.node("backward.1.qkv").type == "LinearBackward"
@@ -248,11 +244,14 @@ def test_a_replayed_node_does_the_work_that_it_does_in_the_step(torch, module, t
                     repeat(3)
                 flops, size = counter.mark()
                 assert flops == 3 * call.flops, call.name
-                copied = call.name == "halve" or (train and "relu" in call.name)
-                assert copied or size == approx(3 * call.bytes, rel=0.2, abs=100), call.name
+                # Some get a copy to overwrite, and some add gradients up as well.
+                more = call.name in ("halve", "forward.relu") or call.mirrors
+                assert size >= 2.4 * call.bytes, call.name
+                assert more or size <= 3.6 * call.bytes, call.name
         assert_no_hooks(torch, model)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # other work on the machine
 def test_collecting_ones_own_network_resumes(torch, transformer):
     machines.orin_nano()
     network = jk.nn.Network("mine", transformer, lambda *size: torch.randint(1000, size))

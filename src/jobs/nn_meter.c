@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -17,7 +18,6 @@
 /* The repeats between two looks at the clock: enough to hide the wait for a GPU at their end. */
 #define SLICE_S 0.025
 #define FIRST_ROUND_S 1.0
-#define STRETCH_NAME "(stretch) "
 
 /* How steady the power was is judged on this many parts of a round. */
 enum {
@@ -57,12 +57,13 @@ static void take_conditions(double *values, const jk_result *result)
     for (size_t i = 0; (condition = jk_result_condition(result, i)); i++) {
         const jk_channel *channel = condition->channel;
         bool of_gpu = channel->role == JK_ROLE_GPU || jk_text_starts(channel->id, "jetson/gpu/");
-        if (jk_text_equal(channel->id, "cpu/load"))
-            values[JK_NN_CPU_LOAD] = condition->mean;
         for (size_t k = 0; of_gpu && k < JK_LENGTH(endings); k++)
             if (jk_text_equal(strrchr(channel->id, '/'), endings[k]))
                 values[JK_NN_GPU_LOAD + k] = fmax(values[JK_NN_GPU_LOAD + k], condition->mean);
     }
+    const jk_summary *run = jk_result_summary(result);
+    values[JK_NN_CPU_LOAD] =
+        run->machine_cpu_s / run->duration_s / (double)sysconf(_SC_NPROCESSORS_ONLN);
     values[JK_NN_MEMORY_LOAD] = memory_load();
 }
 
@@ -76,26 +77,33 @@ static double gpu_energy_j(const jk_summary *run)
     return sum_j;
 }
 
-static jk_status mark_stretches(const jk_nn_meter *meter, jk_trace *trace, jk_error **error)
+/* Adds to each stretch the energy of a channel's corrected curve, taken as steps. */
+static void add_stretches(const jk_result *result, size_t channel, double *energies_j)
 {
-    int64_t length_ns = (meter->slice_began_ns - meter->round_began_ns) / STRETCHES;
-    for (int i = 0; i < STRETCHES; i++) {
-        char name[32];
-        int64_t start_ns = meter->round_began_ns + i * length_ns;
-        JK_TRY(jk_trace_add_region(trace, jk_format(name, sizeof name, STRETCH_NAME "%d", i),
-                                   start_ns, start_ns + length_ns, error));
-    }
-    return JK_OK;
+    const jk_summary *run = jk_result_summary(result);
+    const double *times_s = NULL;
+    const double *power_w = NULL;
+    size_t count = jk_result_curve(result, channel, &times_s, &power_w);
+    double length_s = run->duration_s / STRETCHES;
+    for (size_t i = 1; i < count; i++)
+        for (int k = 0; k < STRETCHES && !isnan(power_w[i]); k++) {
+            double start_s = run->start_s + k * length_s;
+            double shared_s = fmin(times_s[i], start_s + length_s) - fmax(times_s[i - 1], start_s);
+            energies_j[k] += fmax(0, shared_s) * power_w[i];
+        }
 }
 
-static double unsteadiness(const jk_summary *run)
+static double unsteadiness(const jk_result *result)
 {
-    jk_moments power = {0};
-    const jk_summary *region = NULL;
-    for (size_t i = 0; (region = jk_summary_region(run, i)); i++)
-        if (jk_text_starts(region->name, STRETCH_NAME) && jk_summary_total(region))
-            jk_moments_add(&power, jk_summary_total(region)->mean_w);
-    return fmax(0, jk_moments_half_width(&power) / power.mean);
+    double energies_j[STRETCHES] = {0};
+    const jk_energy *energy = NULL;
+    for (size_t i = 0; (energy = jk_summary_channel(jk_result_summary(result), i)); i++)
+        if (energy->in_total)
+            add_stretches(result, i, energies_j);
+    jk_moments stretches = {0};
+    for (size_t k = 0; k < STRETCHES; k++)
+        jk_moments_add(&stretches, energies_j[k]);
+    return fmax(0, jk_moments_half_width(&stretches) / stretches.mean);
 }
 
 static jk_status take_result(jk_nn_meter *meter, const jk_result *result, doubts *doubt,
@@ -113,7 +121,7 @@ static jk_status take_result(jk_nn_meter *meter, const jk_result *result, doubts
     /* No number of repeats makes an estimate's coefficients any better. */
     double half_width_j =
         total->origin == JK_ORIGIN_ESTIMATED ? total->noise_j : (total->high_j - total->low_j) / 2;
-    *doubt = (doubts){fmax(0, half_width_j / total->energy_j), unsteadiness(run)};
+    *doubt = (doubts){fmax(0, half_width_j / total->energy_j), unsteadiness(result)};
     for (size_t value = 0; value < JK_NN_VALUES; value++)
         reading->values[value] = NAN;
     reading->values[JK_NN_LATENCY] = meter->round_s / (double)meter->round_repeats;
@@ -127,8 +135,7 @@ static jk_status take_result(jk_nn_meter *meter, const jk_result *result, doubts
     if (!(reading->notes = jk_trace_new()))
         return jk_fail_memory(error);
     for (size_t i = 0; jk_result_warning(result, i); i++)
-        if (!strstr(jk_result_warning(result, i), STRETCH_NAME))
-            jk_trace_warn(reading->notes, "%s", jk_result_warning(result, i));
+        jk_trace_warn(reading->notes, "%s", jk_result_warning(result, i));
     return JK_OK;
 }
 
@@ -140,8 +147,6 @@ static jk_status end_round(jk_nn_meter *meter, doubts *doubt, jk_error **error)
     jk_session_close(meter->session);
     meter->session = NULL;
     meter->spent_s += meter->round_s;
-    if (status == JK_OK)
-        status = mark_stretches(meter, trace, error);
     if (status == JK_OK)
         status = jk_analyze(trace, NULL, &result, error);
     if (status == JK_OK)
@@ -175,7 +180,6 @@ static jk_status start_round(jk_nn_meter *meter, double length_s, jk_error **err
     meter->length_s = length_s;
     meter->round_s = 0;
     meter->round_repeats = 0;
-    meter->round_began_ns = jk_now_ns();
     return JK_OK;
 }
 
@@ -212,9 +216,7 @@ static jk_status advance(jk_nn_meter *meter, double seconds, jk_error **error)
 
 jk_status jk_nn_meter_step(jk_nn_meter *meter, uint64_t *repeats, jk_error **error)
 {
-    int64_t began_ns = meter->slice_began_ns;
-    meter->slice_began_ns = jk_now_ns();
-    jk_status status = advance(meter, jk_seconds(meter->slice_began_ns - began_ns), error);
+    jk_status status = advance(meter, jk_seconds(jk_now_ns() - meter->slice_began_ns), error);
     *repeats = meter->repeats;
     meter->slice_began_ns = jk_now_ns();
     return status;

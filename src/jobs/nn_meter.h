@@ -20,9 +20,8 @@ typedef struct jk_nn_meter {
     int64_t slice_began_ns;
     double spent_s;      /* in the node's earlier rounds */
     jk_session *session; /* of the round; NULL while the node warms up */
-    int64_t round_began_ns;
-    double length_s; /* that the round is to have */
-    double round_s;  /* that it has so far */
+    double length_s;     /* that the round is to have */
+    double round_s;      /* that it has so far */
     uint64_t round_repeats;
 } jk_nn_meter;
 

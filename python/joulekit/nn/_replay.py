@@ -88,12 +88,10 @@ def _backward(output: Any, learners: list[Tensor]) -> Job:
     results = [tensor for tensor in _values.tensors(output) if tensor.grad_fn]
     gradients = [torch.randn_like(result) for result in results]
 
-    def run() -> None:
-        torch.autograd.backward(results, gradients, retain_graph=True)
-        for tensor in learners:
-            tensor.grad = None
-
-    return run
+    wanted = [tensor for tensor in learners if tensor.requires_grad]
+    return lambda: torch.autograd.grad(
+        results, wanted, gradients, retain_graph=True, allow_unused=True
+    )
 
 
 def _job(step: Step, tree: Tree, call: Call) -> tuple[Job, bool]:

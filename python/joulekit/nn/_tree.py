@@ -212,9 +212,12 @@ class Tree:
 
     def _trace_training(self, step: Step, graph: Graph, loss: Any, counter: Counter) -> list[Call]:
         own: dict[Call, Call] = collections.defaultdict(lambda: Call(""))
+        before = counter.mark()
         for key, start, end in graph.backward(loss, counter.mark):
             own[self.nodes[key]].count(start, end)
         backward = _mirror(self.forward, own, "backward") or Call("Backward", name="backward")
+        backward.flops = backward.bytes = 0
+        backward.count(before, counter.mark())  # autograd adds gradients up between its nodes
         update = Call(type(step.optimizer).__name__, name="optimizer", level=PRIMITIVE)
         update.about = _values.describe(step.optimizer.param_groups)
         start = counter.mark()

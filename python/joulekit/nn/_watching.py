@@ -106,8 +106,5 @@ class _Functions(TorchFunctionMode):  # type: ignore[misc]
 
 def hookable(model: Any) -> list[Any]:
     """Its modules but itself. TorchScript takes no hooks, so it counts towards its caller."""
-    return [
-        module
-        for module in model.modules()
-        if module is not model and not isinstance(module, torch.jit.ScriptModule)
-    ]
+    scripts = getattr(torch.jit, "ScriptModule", ())
+    return [part for part in model.modules() if part is not model and not isinstance(part, scripts)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -127,8 +128,8 @@ def _collect_sample(
 def _collect_points(
     points: list[_Point], train: bool, output: Path, how: CollectOptions, progress: _Say
 ) -> Iterator[str]:
-    """Gives the warnings as they come."""
-    network = None
+    """Gives the warnings as they come. Of those that differ only in numbers, it gives the first."""
+    network, kinds = None, set()
     for number, point in enumerate(points, 1):
         if not network or network.name != point.source.name:
             network = None  # two might not fit
@@ -140,7 +141,11 @@ def _collect_points(
             progress(f"{place}: {what}")
 
         try:
-            yield from _collect_sample(network, point, train, output, how, say)
+            for problem in _collect_sample(network, point, train, output, how, say):
+                kind = re.sub(r"[0-9.]+( m?s)?", "", problem)
+                if kind not in kinds:
+                    kinds.add(kind)
+                    yield problem
         except torch.cuda.OutOfMemoryError:
             yield f"{place} does not fit into the GPU's memory, so its rows are missing or empty"
 
@@ -190,8 +195,5 @@ def collect(
     lengths = _sizes(sequences, "sequences")
     sources = [_source(n, lengths, {**hub, "train": train}) for n in _native.several(networks)]
     points = _grid(sources, _sizes(batches, "batches"), _native.count(samples or 0, "samples"))
-    warned = set()
     for problem in _collect_points(points, train, output, how, progress or (lambda _: None)):
-        if problem not in warned:
-            warned.add(problem)
-            warnings.warn(problem, stacklevel=2)
+        warnings.warn(problem, stacklevel=2)

@@ -126,6 +126,12 @@ static jk_status describe(jk_nn_model *model, const selection *rows, jk_error **
     if (model->devices.count > 1)
         jk_trace_warn(model->notes, "the rows are from several devices, such as %s and %s",
                       model->devices.items[0], model->devices.items[1]);
+    if (model->predictor.features & JK_NN_BIT(JK_NN_GPU_ENERGY) &&
+        truth->covers == JK_ROLE_BIT(JK_ROLE_GPU))
+        jk_trace_warn(model->notes,
+                      "%s is given the GPU's energy, which here is all that it is to predict, so "
+                      "its errors mean nothing",
+                      model->predictor.method->name);
     jk_nn_check_origin(model, model->notes);
     return JK_OK;
 }

@@ -61,6 +61,10 @@ static jk_status index_names(linker *state, jk_error **error)
             name_irene_function(state, row);
         bool is_root = row->level == JK_NN_MODEL;
         size_t earlier = is_root ? state->root : find(state, row->name);
+        if (earlier != JK_NO_INDEX && state->rows[earlier].row.name != row->name)
+            return jk_fail(
+                error, JK_ERROR_INPUT, NULL, "%s:%zu: '%s' and '%s' cannot both be the whole model",
+                state->rows[i].file, state->rows[i].line, row->name, state->rows[earlier].row.name);
         if (earlier != JK_NO_INDEX && !state->tree->irene)
             return jk_fail(error, JK_ERROR_INPUT, NULL,
                            "%s:%zu: the node '%s' of this sample is on line %zu already",
@@ -79,7 +83,7 @@ static jk_status index_names(linker *state, jk_error **error)
 }
 
 /* The module with the longest path that begins this one, or else the root. */
-static size_t irene_parent(const linker *state, const char *name)
+static size_t parent_by_name(const linker *state, const char *name)
 {
     for (size_t length = strlen(name); length-- > 0;) {
         if (name[length] != '.')
@@ -99,17 +103,16 @@ static void find_parents(linker *state)
         jk_nn_row *row = &loose->row;
         if (row->level == JK_NN_MODEL)
             continue;
-        row->parent = state->tree->irene ? irene_parent(state, row->name)
-                      : loose->parent    ? find(state, loose->parent)
-                                         : state->root;
-        /* People filter tables, and the rows that are left can still be fitted. */
-        if (loose->parent && row->parent == JK_NO_INDEX) {
+        row->parent = loose->parent ? find(state, loose->parent) : state->root;
+        /* People filter rows out, and a spreadsheet turns the name "1" into "1.0". */
+        bool lost = loose->parent && row->parent == JK_NO_INDEX;
+        if (lost)
             jk_trace_warn(state->table->notes,
-                          "%s: some nodes of %s name a parent that has no row, so they hang from "
-                          "the root",
+                          "%s: some nodes of %s name a parent that has no row, so their own names "
+                          "decide where they go",
                           loose->file, state->tree->sample.network);
-            row->parent = state->root;
-        }
+        if (lost || state->tree->irene)
+            row->parent = parent_by_name(state, row->name);
     }
 }
 

@@ -10,6 +10,8 @@
 #include "model/network/linking.h"
 #include "table/table.h"
 
+#define NOT_KNOWN "nan na n/a #n/a null none -"
+
 typedef struct reader {
     jk_nn_table *table;
     JK_ARRAY(jk_nn_loose_tree) trees;
@@ -120,7 +122,7 @@ static jk_status read_numbers(const reader *state, double *numbers, jk_error **e
         size_t place = state->places[column];
         const char *cell = jk_cell(&state->file.row, place);
         numbers[column] = NAN;
-        if (!*cell || jk_text_is_one_of(cell, "nan na n/a #n/a null none -"))
+        if (!*cell || (!jk_is_digit(*cell) && jk_text_is_one_of(cell, NOT_KNOWN)))
             continue;
         JK_TRY(jk_table_number(&state->file, place, &numbers[column], error));
         if (!state->file.headings[place].unit)
@@ -278,7 +280,8 @@ static jk_status read_rows(reader *state, jk_input *input, const jk_read_options
         jk_trace_warn(state->table->notes, "%s: it is cut off, so rows are missing",
                       state->file_name);
     if (state->rows.count == before)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it has no rows", state->file_name);
+        return jk_fail(error, JK_ERROR_INPUT, NULL,
+                       "%s: it has no row that names a network and a node", state->file_name);
     return JK_OK;
 }
 
