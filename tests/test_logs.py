@@ -57,6 +57,7 @@ FORMS = {
     "newest first": "".join(LINES[:1] + LINES[:0:-1]),
     "two rows swapped": "".join(LINES[:5] + [LINES[6], LINES[5]] + LINES[7:]),
     "crash left NULs": "".join(LINES[:9] + ["\0" * 99] + LINES[9:]),
+    "tabs over spaces": table("#Time (s)\tRun no\tGPU Power(W)", lambda t, w: f"{t} 1 {w}"),
     "NULs pad a cell": table("note,time_s,power_w", lambda t, w: f"a\0\0,{t},{w}"),
     "full-width digits": CLEAN.replace("102.5", "１０２．５"),
     "another header later": "".join(LINES[:9])
@@ -197,6 +198,11 @@ def test_columns_and_the_decimal_mark_can_be_named():
     assert (
         "time_s, power_w" in joulekit("analyze", saved(CLEAN), "--column=power=x", status=1).stderr
     )
+
+
+def test_rows_with_no_header_under_a_preamble_of_numbers():
+    log = saved("2\n975,3505\n11,1\n" + "".join(f"{t},{w},7\n" for t, w in RAMP))
+    assert analyze(log, "--column=time=1:s", "--column=power=2:W")["total"]["energy_j"] == RAMP_J
 
 
 def test_a_long_step_is_a_gap_and_a_clock_set_back_is_not():

@@ -55,7 +55,7 @@ static bool make_room(jk_rows *rows)
 /* The times of a block of rows, as they come from the table. */
 typedef struct block {
     double seconds[BLOCK_ROWS];
-    char *moments[BLOCK_ROWS];
+    const char *moments[BLOCK_ROWS];
     size_t count;
 } block;
 

@@ -1,5 +1,6 @@
 #include "table/bulk.h"
 
+#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@ typedef struct plan {
     size_t columns;
     char separator;
     char decimal;
+    char **text_end; /* of the latest row */
 } plan;
 
 static const char *skip_spaces(const char *at)
@@ -20,12 +22,26 @@ static const char *skip_spaces(const char *at)
     return at;
 }
 
-/* Stops at whatever the reader of lines and cells would treat specially. */
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char)(byte))
+
+/* The lowest top bit that is set marks the first byte under `limit`. */
+static uint64_t bytes_under(uint64_t word, char limit)
+{
+    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
+}
+
+/* Stops at whatever the reader of lines and cells would treat specially, eight bytes at a time. */
 static const char *skip_text(const char *at, char separator)
 {
-    while (*at != separator && *at != '"' && *at != '\xc2' && (unsigned char)*at >= ' ')
-        at++;
-    return at;
+    for (uint64_t word;; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        uint64_t stops = bytes_under(word, ' ') | bytes_under(word ^ EACH_BYTE(separator), 1) |
+                         bytes_under(word ^ EACH_BYTE('"'), 1) |
+                         bytes_under(word ^ EACH_BYTE(0xc2), 1);
+        if (stops)
+            return at + __builtin_ctzll(stops) / 8;
+    }
 }
 
 /* Passes white space after a number, and its column's own unit, as in "18.81 W". */
@@ -45,8 +61,10 @@ static const char *skip_unit(const plan *how, const char *at, size_t column)
 static const char *take_cell(const plan *how, const char *at, size_t column, size_t row)
 {
     double *values = how->into.values[column];
-    if (column == how->into.text_column)
-        how->into.texts[row] = (char *)skip_spaces(at);
+    if (column == how->into.text_column) {
+        how->into.texts[row] = skip_spaces(at);
+        return *how->text_end = (char *)skip_text(at, how->separator);
+    }
     /* Between spaces, a word may belong with the cell before it, so only numbers are passed over.
      */
     if (!values && how->separator != ' ')
@@ -88,8 +106,10 @@ static void convert(double *values, size_t count, const jk_unit *unit)
 
 size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
 {
-    const plan how = {*into, table->headings, table->columns, table->layout.separator,
-                      jk_table_decimal(table)};
+    char *text_end = NULL;
+    const plan how = {
+        *into,    table->headings, table->columns, table->layout.separator, jk_table_decimal(table),
+        &text_end};
     bool has_text = into->text_column != JK_NO_INDEX;
     if (table->ended || table->ordered_width || how.decimal == how.separator ||
         (has_text && how.separator == ' '))
@@ -101,14 +121,14 @@ size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
     /* The buffer ends with a NUL, so a row that is not all there is not plain. */
     for (const char *next;
          rows < how.into.most && (next = take_row(&how, at, rows)) && next - at <= JK_LONGEST_LINE;
-         rows++)
+         rows++) {
         at = next;
+        if (text_end)
+            *text_end = '\0';
+    }
     for (size_t i = 0; i < table->columns; i++)
         if (into->values[i])
             convert(into->values[i], rows, table->headings[i].unit);
-    for (size_t row = 0; has_text && row < rows; row++)
-        into->texts[row][strcspn(into->texts[row], (char[]){how.separator, '\r', '\n', '\0'})] =
-            '\0';
     table->line = jk_input_pass(table->input, (size_t)(at - start), rows);
     return rows;
 }

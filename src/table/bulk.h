@@ -6,7 +6,7 @@
 typedef struct jk_bulk {
     double **values;    /* for each column an array, or NULL to pass it over */
     size_t text_column; /* one that is wanted as text, or JK_NO_INDEX */
-    char **texts;       /* its cells, which last until the next read */
+    const char **texts; /* its cells, which last until the next read */
     size_t most;        /* rows that the arrays have room for */
 } jk_bulk;
 

@@ -19,7 +19,7 @@ enum {
 typedef struct buffer {
     size_t start;
     size_t end;
-    char bytes[CAPACITY + 1];
+    char bytes[CAPACITY + sizeof(uint64_t)];
 } buffer;
 
 struct jk_input {

@@ -26,7 +26,7 @@ void jk_input_watch(jk_input *input, void (*progress)(uint64_t done, uint64_t to
 const char *jk_input_name(const jk_input *input);
 
 /* The bytes that come next, then a NUL, without taking them. Before any read they are the first
- * megabyte or more; later there may be none. */
+ * megabyte or more; later there may be none. Seven bytes past the NUL may be read too. */
 const char *jk_input_head(const jk_input *input, size_t *size);
 
 /* Takes that much of the head, which must be so many whole lines. Returns the last one's number. */

@@ -102,8 +102,20 @@ static size_t score(const shape *shapes, size_t count, size_t line)
     if (rows == 0)
         return uses >= 2 && line + 1 == count ? uses : 0; /* a header with no rows yet */
     bool adjoins = shapes[line + 1].data > 0;
-    return 1000 * uses + (data > 1 ? 200U : 100U) + (own->data == 0 ? 10U : 0U) +
-           (adjoins ? 5U : 0U);
+    size_t checked = count - line - 1 < ROWS_CHECKED ? count - line - 1 : ROWS_CHECKED;
+    return 1000 * uses + (data > 1 ? 200U : 100U) + (uses || 2 * rows >= checked ? 20U : 0U) +
+           (own->data == 0 ? 10U : 0U) + (adjoins ? 5U : 0U);
+}
+
+/* Names with spaces in them may be set apart by tabs, over rows that are set apart by spaces. */
+static bool heads_words(sample *head, const shape *shapes, size_t count, size_t line,
+                        jk_recogniser recogniser)
+{
+    if (shapes[line].width < 3 || shapes[line].data || line + 1 == count ||
+        shapes[line + 1].width != 1)
+        return false;
+    shape row = shape_of(head, line + 1, ' ', recogniser);
+    return row.width == shapes[line].width && row.data > 1;
 }
 
 static bool choose_header(sample *head, jk_recogniser recogniser, jk_layout *layout)
@@ -115,11 +127,14 @@ static bool choose_header(sample *head, jk_recogniser recogniser, jk_layout *lay
         for (size_t line = 0; line < count; line++)
             shapes[line] = shape_of(head, line, *separator, recogniser);
         for (size_t line = 0; line < count && line < JK_HEADER_WITHIN; line++) {
-            size_t points = score(shapes, count, line);
+            bool mixed = heads_words(head, shapes, count, line, recogniser);
+            size_t points = mixed ? 1000 * (size_t)__builtin_popcount(shapes[line].uses) + 300
+                                  : score(shapes, count, line);
             if (points <= best)
                 continue;
             best = points;
-            layout->separator = *separator;
+            layout->header_separator = *separator;
+            layout->separator = (char)(mixed ? ' ' : *separator);
             layout->line = head->lines[line].number;
             layout->has_header = shapes[line].uses || shapes[line].data == 0;
         }
@@ -184,8 +199,10 @@ static bool choose_known_header(sample *head, jk_recogniser recogniser, jk_layou
             points += (next.data > 0) + 2 * (next.width == width);
         }
         if (points > best)
-            *layout = (jk_layout){
-                .has_header = true, .separator = separator, .line = head->lines[line].number};
+            *layout = (jk_layout){.has_header = true,
+                                  .separator = separator,
+                                  .header_separator = separator,
+                                  .line = head->lines[line].number};
         best = points > best ? points : best;
     }
     return best > 0;
@@ -197,7 +214,7 @@ static void count_rows_above(sample *head, jk_recogniser recogniser, jk_layout *
     size_t header = 0;
     while (head->lines[header].number < layout->line)
         header++;
-    size_t width = shape_of(head, header, layout->separator, recogniser).width;
+    size_t width = shape_of(head, header, layout->header_separator, recogniser).width;
     for (size_t line = header; line-- > 0;) {
         shape above = shape_of(head, line, layout->separator, recogniser);
         if (above.width + 1 >= width && above.width <= width && 2 * above.data > width) {

@@ -20,9 +20,10 @@ typedef struct jk_layout {
     bool found; /* something that looks like a table */
     bool has_header;
     char separator;
-    char decimal;      /* '.', ',', or 0 if the numbers leave it open */
-    size_t line;       /* of the header, or else of the first row; from 1 */
-    size_t rows_above; /* the header, which are passed over with any title */
+    char header_separator; /* nearly always the same */
+    char decimal;          /* '.', ',', or 0 if the numbers leave it open */
+    size_t line;           /* of the header, or else of the first row; from 1 */
+    size_t rows_above;     /* the header, which are passed over with any title */
     size_t first_row_above;
 } jk_layout;
 

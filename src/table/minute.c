@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* "26" or "26.5", up to a minute. Returns where it ends, or NULL. */
-static const char *take_seconds(const char *at, int64_t *time_ns)
+static inline const char *take_seconds(const char *at, int64_t *time_ns)
 {
     static const int64_t worth_ns[] = {1000000000, 100000000, 10000000, 1000000, 100000,
                                        10000,      1000,      100,      10,      1};
@@ -46,7 +46,7 @@ bool jk_minute_parse(jk_minute *minute, const char *text, jk_moment *moment)
     int64_t seconds_ns = 0;
     bool alike = minute->length && strncmp(text, minute->before, minute->length) == 0;
     const char *after = alike ? take_seconds(text + minute->length, &seconds_ns) : NULL;
-    if (after && strcmp(after, minute->after) == 0) {
+    if (after && *after == *minute->after && (!*after || strcmp(after, minute->after) == 0)) {
         *moment = minute->start;
         moment->time_ns += seconds_ns;
         return true;

@@ -88,9 +88,12 @@ bool jk_table_row_fits(const jk_table *table)
 
 static jk_status read_headings(jk_table *table, jk_error **error)
 {
+    char separator = table->layout.separator;
+    table->layout.separator = table->layout.header_separator;
     JK_TRY(read_row(table, error));
     if (!jk_header_take(table))
         return jk_fail_memory(error);
+    table->layout.separator = separator;
     if (table->layout.has_header) {
         JK_TRY(jk_table_next(table, error));
         if (jk_header_take_units(table))
