@@ -3,6 +3,12 @@ cmake_minimum_required(VERSION 3.16)
 file(STRINGS include/joulekit/api.h version_lines REGEX "define JK_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts "." version)
+# Under pip, CMake's own complaint would not say what to install.
+find_program(any_compiler NAMES cc gcc clang)
+if(SKBUILD AND NOT any_compiler AND NOT DEFINED ENV{CC})
+  message(FATAL_ERROR "A C compiler is missing. On Debian or Ubuntu:\n"
+                      "  sudo apt-get install gcc libc6-dev")
+endif()
 project(joulekit VERSION ${version} LANGUAGES C
         DESCRIPTION "Tells how much energy code uses, and how far that number can be trusted")
 

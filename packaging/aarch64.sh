@@ -32,6 +32,7 @@ package_aarch64() {
         -DCMAKE_INSTALL_LIBDIR=lib
     grep 'Left out' "$scratch/build-aarch64/build.log" >&2 || true
     cmake --install "$scratch/build-aarch64" --prefix "$scratch/$name" --strip >/dev/null
+    rm -rf "$scratch/$name/share/joulekit/"{deploy,*.rules} # `serve` is left out, and Arm has no RAPL
     notices "${static_packages[@]}" libjs-dygraphs $libc >"$scratch/$name/share/doc/joulekit/NOTICES"
     tar -C "$scratch" --owner=0 --group=0 -czf "$dist/$name.tar.gz" "$name"
     echo "$dist/$name.tar.gz"

@@ -27,7 +27,7 @@ lay_out_deb() {
 package_deb() {
     need_packages dpkg-dev binutils
     local folder=${JOULEKIT_BUILD:-build-deb} root=$scratch/source/debian/joulekit
-    [[ -n ${JOULEKIT_BUILD:-} ]] || build "$folder" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX=/usr
+    [[ -n ${JOULEKIT_BUILD:-} ]] || build "$folder" -DCMAKE_INSTALL_PREFIX=/usr
     lay_out_deb "$root" "$folder"
     printf 'Source: joulekit\n\nPackage: joulekit\nArchitecture: any\n' >"$scratch/source/debian/control"
     local core plugins architecture depends recommends control

@@ -1,8 +1,8 @@
 # Sourced by scripts/package.
 # shellcheck shell=bash disable=SC2154
 
-# ALSA is tied to the system's own configuration, and liblxi would bring Avahi, libxml2 and ICU.
-system_libraries=(libasound.so.2 liblxi.so.1 libtirpc.so.3)
+# ALSA is tied to the system's own configuration.
+system_libraries=(libasound.so.2)
 
 # The Debian packages that auditwheel took libraries from. It has put a hash into each name.
 bundled_packages() {

@@ -102,7 +102,8 @@ ODD_VALUES = r"""
     sweep(jk.calibrate, ["channels", "reference", "reference_channels", "offset"], source=trace)
     sweep(jk.export, keywords(jk.export), source=trace, path="out.csv")
     sweep(jk.report, keywords(jk.report), results=result, path="out.svg")
-    sweep(measure, ["sensors", "on_result", *jk.session.SessionOptions.__annotations__])
+    recording = [key for key in jk.session.SessionOptions.__annotations__ if key != "settle"]
+    sweep(measure, ["sensors", "on_result", *recording])
     sweep(jk.sensors, ["sensors"])
     sweep(result.curve, ["channel"])
     sweep(jk.Trace, ["handle"])

@@ -238,19 +238,19 @@ def test_regions_reach_joulekit_run_and_a_measurement_inside_it_once_each():
     assert product.region(document, "task")["count"] == 16
 
 
-def test_a_forked_child_that_leaves_the_block_does_not_end_the_measurement():
+def test_a_forked_child_that_leaves_the_blocks_ends_neither_the_region_nor_the_measurement():
     done = binding.python("""
         import os, joulekit
-        with joulekit.measure(settle=False) as run:
+        with joulekit.measure(settle=False) as run, joulekit.region("around"):
             child = os.fork()
             if child:
                 assert os.waitpid(child, 0)[1] == 0
             with joulekit.region("parent" if child else "child"):
                 pass
         if child:
-            print([each.name for each in run.result.regions])
+            print([name for name, _, _ in sorted(run.result.occurrences(), key=lambda o: o[2])])
     """)
-    assert done.stdout == "['child', 'parent']\n" and "Error" not in done.stderr
+    assert done.stdout == "['child', 'parent', 'around']\n" and "Error" not in done.stderr
 
 
 def interrupt(program):

@@ -63,6 +63,10 @@ TRAINING = """
             trainer.train()
         except KeyboardInterrupt:
             found["interrupted"] = energy.result.to_dict()
+    else:
+        trainer.is_local_process_zero = lambda: True  # as if each had a node of its own
+        trainer.train()
+        found["two nodes"] = trainer.state.log_history
     json.dump(found, open(f"found{os.environ.get('RANK', '')}.json", "w"))
 """
 
@@ -95,18 +99,18 @@ def test_a_fine_tuning_logs_energy_per_step_epoch_and_token():
     assert (cut["count"], cut["unfinished"], cut["work"]) == (1, 0, {})
 
 
-@pytest.mark.parametrize("nodes", [1, 2])
-def test_each_node_counts_once_however_many_processes_it_has(nodes):
+def test_each_node_counts_once_however_many_processes_it_has():
     machines.orin_nano()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     job = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
-    job |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": str(2 // nodes), **HUB}
-    first = binding.environment(**job, RANK="0", LOCAL_RANK="0")
-    second = binding.environment(**job, RANK="1", LOCAL_RANK=str(2 - nodes))
+    job |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", **HUB}
+    first, second = (binding.environment(**job, RANK=rank, LOCAL_RANK=rank) for rank in "01")
     script = binding.script(TRAINING)
     with product.started(*script, env=second, stdout=subprocess.DEVNULL):
         product.call(*script, env=first)
-    logs = energy_logs(json.loads(Path("found0.json").read_text())["history"])
-    assert [each["power_w"] for each in logs] == approx([6 * nodes] * 2)
-    assert logs[0]["energy_per_token_j"] == approx(logs[0]["energy_j"] / (2 * 8 * 16))
+    found = json.loads(Path("found0.json").read_text())
+    for key, watts in (("history", 6), ("two nodes", 12)):
+        logs = energy_logs(found[key])
+        assert [each["power_w"] for each in logs] == approx([watts] * 2)
+        assert logs[0]["energy_per_token_j"] == approx(logs[0]["energy_j"] / (2 * 8 * 16))

@@ -49,8 +49,7 @@ def _cells(summary: Summary, energy: Energy) -> dict[str, str]:
 
 
 def _tag(name: str, text: str) -> str:
-    # The class keeps MathJax from taking a name with two dollar signs for a formula.
-    return f'<{name} class="tex2jax_ignore mathjax_ignore">{escape(text)}</{name}>'
+    return f"<{name}>{escape(text)}</{name}>"
 
 
 def result_table(result: Result) -> str:
@@ -63,9 +62,12 @@ def result_table(result: Result) -> str:
     notes = [f"Warning: {warning}" for warning in result.warnings]
     if len(everything) > len(rows):
         notes.insert(0, f"{len(everything) - len(rows):,} more rows are in to_pandas().")
+    # The class keeps MathJax from taking a name with two dollar signs for a formula.
     return (
-        f"<table><thead><tr>{head}</tr></thead><tbody>"
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        + f"<table><thead><tr>{head}</tr></thead><tbody>"
         + "".join(f"<tr>{cells}</tr>" for cells in body)
         + "</tbody></table>"
         + "".join(_tag("p", note) for note in notes)
+        + "</div>"
     )

@@ -48,8 +48,8 @@ class _Torch:
 class _Jax:
     @staticmethod
     def started() -> bool:
-        bridge = modules.get("jax._src.xla_bridge")
-        return bool(bridge and bridge.backends_are_initialized())
+        # Every public way to ask would start the backends.
+        return bool(getattr(modules.get("jax._src.xla_bridge"), "_backends", None))
 
     @staticmethod
     def on_gpu(jax: Any) -> bool:

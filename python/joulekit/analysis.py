@@ -22,8 +22,8 @@ from .errors import Error
 from .reading import (
     ReadOptions,
     Source,
-    _add_regions,
     _as_files,
+    _prepare,
     _read_options,
     _ReadOptions,
     _sources,
@@ -117,9 +117,9 @@ def _split(options: Any) -> tuple[Any, _AnalysisOptions]:
 def _analyze_several(sources: list[Any], reading: Any, analysis: _AnalysisOptions) -> Result:
     failures: list[BaseException] = []
 
-    def add_regions(trace: int, context: int, error: int) -> int:
+    def prepare(trace: int, context: int, error: int) -> int:
         try:
-            _add_regions(trace, reading)
+            _prepare(trace, reading)
         except BaseException as failure:  # it cannot pass through C
             failures.append(failure)
         return len(failures)
@@ -127,7 +127,7 @@ def _analyze_several(sources: list[Any], reading: Any, analysis: _AnalysisOption
     how = _FilesOptions(
         read=pointer(_read_options(reading)),
         analysis=pointer(analysis),
-        prepare=_Prepare(add_regions),
+        prepare=_Prepare(prepare),
     )
     handle = Handle("jk_result_free")
     with _as_files(sources) as paths:

@@ -49,6 +49,8 @@ _in_worker = bool(
 def _become_worker() -> None:
     global _in_worker
     _in_worker = True
+    # A type of its own tells this process's regions from those that were open at the fork.
+    _begin.restype = type("_Id", (_Id,), {})
 
 
 os.register_at_fork(after_in_child=_become_worker)
@@ -96,7 +98,7 @@ class Region:
         opened = self._open
         region = opened[0] if len(opened) == 1 else self._innermost()
         opened.remove(region)
-        if region:
+        if region and type(region) is _begin.restype:
             try:
                 if kind is None:  # work that failed was not done
                     if self._work:
@@ -109,11 +111,12 @@ class Region:
                 _end(region)
 
     def _innermost(self) -> _Id:
-        """This thread's latest occurrence, else the latest of all."""
+        """This thread's latest occurrence, else one from before measuring, else the latest."""
         opened, thread = self._open[::-1], threading.get_native_id()
         if not opened:
             raise ArgumentError(f"the region {self._name.decode()!r} is not open")
-        return next((region for region in opened if region.value >> 32 == thread), opened[0])
+        own = [region for region in opened if region.value >> 32 == thread]
+        return (own or [region for region in opened if not region] or opened)[0]
 
     def work(self, unit: str, amount: float = 1) -> None:
         """Adds to the work of the occurrence that is open, which gives joules per `unit`."""

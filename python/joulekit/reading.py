@@ -38,6 +38,8 @@ class ReadOptions(TypedDict, total=False):
     assume_period: Quantity | None
     encoding: str | None
     decimal: str | None
+    rig: Path | None
+    pulses: str | None
 
 
 class _ReadOptions(_native.Sized):
@@ -73,6 +75,8 @@ _export = checked("jk_export", c_void_p, c_char_p, c_void_p, slow=True)
 _read = checked("jk_trace_read", c_char_p, c_void_p, c_void_p, slow=True)
 _read_files = checked("jk_trace_read_files", c_void_p, c_void_p, c_void_p, slow=True)
 _read_regions = checked("jk_trace_read_regions", c_void_p, c_char_p, c_void_p, slow=True)
+_apply_rig = checked("jk_trace_apply_rig", c_void_p, c_char_p)
+_add_frames = checked("jk_trace_add_frames", c_void_p, c_char_p, slow=True)
 _from_export = checked(
     "jk_trace_from_export", c_char_p, c_void_p, c_size_t, c_void_p, c_void_p, c_void_p
 )
@@ -161,6 +165,15 @@ def _add_regions(trace: Handle | int, options: Mapping[str, Any]) -> None:
             )
 
 
+def _prepare(trace: Handle | int, options: Mapping[str, Any]) -> None:
+    """Adds what the options say to a trace that has just been read."""
+    if options.get("rig") is not None:
+        _apply_rig(trace, _native.path(options["rig"], "rig"))
+    if options.get("pulses") is not None:
+        _add_frames(trace, _native.text(options["pulses"], "pulses"))
+    _add_regions(trace, options)
+
+
 def _read_one(source: Any, options: Mapping[str, Any]) -> Handle:
     table = _tables.parquet(source, "the source")
     handle = _exported(table, source)
@@ -184,7 +197,7 @@ def read(source: Table | Sequence[Table], **options: Unpack[ReadOptions]) -> Tra
         handle = Handle("jk_trace_free")
         with _as_files(sources) as paths:
             _read_files(_native.texts(paths, "the source", _native.path), byref(how), handle.out)
-    _add_regions(handle, options)
+    _prepare(handle, options)
     return Trace(handle)
 
 
