@@ -162,6 +162,9 @@ def test_an_integrator_that_disagrees_is_named(own):
     meter = own(Hmc8015(steady(400)))
     tampering(meter, "CHAN1:MEAS:DATA?", lambda reply: b"400,230,1.8,100\n")
     assert warns(run("true", "--sensor", f"hmc8015:{meter.on_socket()}"), "counted 360 kJ")
+    tampering(meter, "CHAN1:MEAS:DATA?", lambda reply: b"400,230,1.8,9.91E37\n")
+    document = run("true", "--sensor", f"hmc8015:{meter.on_socket()}")
+    assert warns(document, "not cross-checked") and document["total"]["mean_w"] == approx(400)
 
 
 @pytest.mark.parametrize("transport", ["on_socket", "on_vxi11"])

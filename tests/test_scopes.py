@@ -42,6 +42,7 @@ from product import (
 )
 from pytest import approx
 from simulators.bench import SUPPLY_EFFICIENCY, Bench, total
+from simulators.brickd import Brickd, Bricklet
 from simulators.scope import Scope
 from simulators.scpi import BreaksOff
 from simulators.signals import FRAME_S, Load, Pin, frame_pulses, steady
@@ -107,6 +108,27 @@ def test_each_run_has_a_record_of_its_own_and_a_warm_up_none(own):
     for one in document["runs"]:
         assert one["total"]["mean_w"] in (approx(100, rel=0.002), None)
     assert warns(document, "longer than its record") == (document["total"]["status"] != "ok")
+
+
+def test_pulses_between_runs_are_no_frames(own):
+    scope = own(Scope({**probes(GPU), 3: (frame_pulses, 1)}))
+    flags = setup((scope.on_socket(), [*rail("GPU"), PULSES]), duration="0.4s", rate="20kHz")
+    document = run("sleep 0.1", *flags, "--sensor", "estimate", "-r", "2", *KEEP)
+    tables = joulekit("compare", "run.jk", "--reference-channel", "GPU", "--json").stdout
+    frames = region(only(parse(tables, "compare")["channels"]), "swap")["occurrences"]
+    assert len(frames) == 2 * region(document, "swap")["count"]
+
+
+def test_a_stock_bricklet_is_calibrated_against_a_scope(own):
+    load = Load(12, 40, 200)
+    brickd = own(Brickd([Bricklet("Ab1", load.scaled(0.9))]))
+    flags = setup((own(Scope(probes(load))).on_socket(), rail("GPU")), duration="2s", rate="10kHz")
+    run("sleep 1.9", *flags, "--sensor", brickd.sensor, "--period=2ms", *KEEP)
+    flags = ("run.jk", "--reference-channel", "GPU", "--json")
+    found = only(parse(joulekit("calibrate", *flags).stdout, "profile")["channels"])
+    mean_w = 0.9 * load.mean_w(0, 100)
+    assert found["gain"] * mean_w + found["offset_w"] == approx(mean_w / 0.9, rel=0.1)
+    print(found)
 
 
 def test_listing_sets_nothing(own):

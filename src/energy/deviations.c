@@ -89,18 +89,30 @@ static jk_deviation measure(const jk_comparer *state, jk_deviation found,
     return found;
 }
 
+/* A scope's record, and so its pulses, may go on between one run and the next. */
+static jk_interval part_in_runs(const jk_figures *region, jk_interval time)
+{
+    size_t low = 0;
+    for (size_t high = region->interval_count - 1; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (region->intervals[middle].end_s <= time.start_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (jk_interval){fmax(region->intervals[low].start_s, time.start_s),
+                         fmin(region->intervals[low].end_s, time.end_s)};
+}
+
 /* A frame counts only if it is whole: within the run, and seen by both sides throughout. */
 static void add_occurrences(jk_comparer *state, const jk_figures *region, jk_deviation names)
 {
-    const jk_interval *intervals = region->intervals;
-    const jk_interval *last = &intervals[region->interval_count - 1];
     size_t next = jk_map_get(&state->first_occurrence, (uintptr_t)region->summary.name) + 1;
     for (; next; next = state->next_occurrence[next - 1]) {
         const jk_trace_region *one = &state->trace->regions.items[next - 1];
         jk_interval whole = {jk_axis_seconds(state->trace, one->start_ns),
                              jk_axis_seconds(state->trace, one->end_ns)};
-        jk_interval time = {fmax(intervals->start_s, whole.start_s),
-                            fmin(last->end_s, whole.end_s)};
+        jk_interval time = part_in_runs(region, whole);
         names.start_s = time.start_s;
         jk_deviation found = measure(state, names, &time, 1);
         bool cut = found.duration_s < whole.end_s - whole.start_s - 1e-9;

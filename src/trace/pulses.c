@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/spec.h"
-#include "base/text.h"
 #include "trace/edges.h"
 #include "trace/pick.h"
 
@@ -19,7 +18,7 @@ enum {
 };
 
 typedef struct rule {
-    jk_track *track;
+    const jk_track *track;
     const char *name;
     double threshold;
     unsigned edge;
@@ -52,20 +51,11 @@ static jk_status read_rule(jk_trace *trace, const char *text, rule *found, jk_er
                           &found->edge, error);
 }
 
-static void keep_rule(jk_trace *trace, const char *spec, const rule *how)
-{
-    /* A log's column with no unit was taken for watts, which it has turned out not to be. */
-    if (jk_channel_is_energy(&how->track->channel) &&
-        jk_text_starts(how->track->channel.id, "csv/"))
-        how->track->channel.quantity = JK_QUANTITY_COUNT;
-    jk_trace_set_metadata(trace, JK_PULSES_KEY, spec);
-}
-
 jk_status jk_trace_declare_pulses(jk_trace *trace, const char *spec, jk_error **error)
 {
     rule how;
     JK_TRY(read_rule(trace, spec, &how, error));
-    keep_rule(trace, spec, &how);
+    jk_trace_set_metadata(trace, JK_PULSES_KEY, spec);
     return jk_trace_check(trace, error);
 }
 
@@ -140,7 +130,7 @@ jk_status jk_trace_add_frames(jk_trace *trace, const char *pulses, jk_error **er
     trace->failed |= !jk_find_crossings(trace, how.track, how.threshold, &crossings);
     if (crossings.has_levels) {
         remove_earlier_frames(trace);
-        keep_rule(trace, pulses, &how);
+        jk_trace_set_metadata(trace, JK_PULSES_KEY, pulses);
         if (add_frames(trace, &how, &crossings) == 0)
             jk_trace_warn(trace, "%s has too few pulses for a whole frame", id);
         else if (crossings.barely_seen)

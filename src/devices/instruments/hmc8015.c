@@ -100,7 +100,7 @@ static jk_status prepare(void *state, jk_error **error)
         const char *reply = jk_scpi_ask(scpi, "LOG:FNAM?");
         reply += *reply == '"';
         size_t length = 0;
-        while (jk_is_letter(reply[length]) || jk_is_digit(reply[length]) || reply[length] == '_')
+        while (jk_is_letter(reply[length]) || jk_is_digit(reply[length]) || (reply[length] && strchr("_-~", reply[length])))
             length++;
         if (length == 0 || length > 8)
             jk_scpi_fail(scpi, "LOG:FNAM?: '%.40s' is not a file's name", reply);
@@ -277,6 +277,19 @@ static void check_ranges(const meter *self)
                          columns[i].setting, jk_show(self->most[i], columns[i].quantity).text);
 }
 
+/* Its watt hours follow the columns. */
+static double read_integrator_j(const meter *self)
+{
+    const char *reply = jk_scpi_ask(self->scpi, "CHAN1:MEAS:DATA?");
+    double watt_hours = NAN;
+    for (size_t i = 0; i <= COLUMNS; i++)
+        watt_hours = jk_scpi_scan(&reply);
+    if (isnan(watt_hours))
+        jk_scpi_fail(self->scpi, "its integrator gives no number");
+    jk_scpi_report(self->scpi, self->sink, "its readings are not cross-checked");
+    return 3600 * watt_hours;
+}
+
 static void stop(void *state)
 {
     meter *self = state;
@@ -292,14 +305,11 @@ static void stop(void *state)
     jk_scpi_send(self->scpi, "INT:STOP");
     jk_scpi_ask(self->scpi, "*OPC?");
     int64_t stopped_ns = jk_now_ns();
-    const char *reply = jk_scpi_ask(self->scpi, "CHAN1:MEAS:DATA?");
-    double watt_hours = NAN;
-    for (size_t i = 0; i <= COLUMNS; i++)
-        watt_hours = jk_scpi_scan(&reply);
     char text[96];
     jk_format(text, sizeof text, "it may still be logging, to %s", self->file);
     if (jk_scpi_report(self->scpi, self->sink, *self->file ? text : "its integrator was not read"))
         return;
+    double integrator_j = read_integrator_j(self);
     jk_format(text, sizeof text, "\"%s%s\",%s", self->storage == STICK ? "DATA/" : "", self->file,
               place_of(self));
     if (self->storage != NO_LOG && fetch_log(self, text, stopped_ns)) {
@@ -308,8 +318,8 @@ static void stop(void *state)
         jk_scpi_report(self->scpi, self->sink, "its log was read, but not deleted");
     }
     check_ranges(self);
-    if (!isnan(watt_hours))
-        cross_check(self, 3600 * watt_hours, stopped_ns);
+    if (!isnan(integrator_j))
+        cross_check(self, integrator_j, stopped_ns);
 }
 
 static void free_panel(void *state)
