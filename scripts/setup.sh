@@ -2,10 +2,27 @@
 # shellcheck shell=bash disable=SC2034
 
 build_packages=(gcc libc6-dev make cmake zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev
-    libyajl-dev libzstd-dev liblapacke-dev liblapack-dev libblas-dev gfortran libjs-dygraphs
-    libncurses-dev libmicrohttpd-dev liblxi-dev libtirpc-dev libasound2-dev)
-test_packages=(g++ binutils pkg-config libcmocka-dev locales util-linux tmux python3 python3-venv)
+    libyajl-dev libzstd-dev liblapacke-dev liblapack-dev libblas-dev liblua5.4-dev libjs-dygraphs
+    libncurses-dev libmicrohttpd-dev libasound2-dev nettle-dev)
+test_packages=(g++ gfortran binutils pkg-config libcmocka-dev locales util-linux tmux zsh
+    bash-completion groff-base git python3 python3-venv)
+heavy_packages=(chromium xvfb mesa-utils libgl1-mesa-dri libegl1 libegl-mesa0 qemu-user iproute2
+    systemd slurmctld slurmd slurm-client munge openmpi-bin libopenmpi-dev prometheus)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulekit
+
+# Debian starts a daemon when it is installed, and at every boot. The tests start their own.
+install_without_daemons() (
+    local policy=/usr/sbin/policy-rc.d package
+    if [[ ! -e $policy ]]; then
+        trap 'rm -f /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' >$policy
+        chmod +x $policy
+    fi
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    for package; do
+        [[ ! $package =~ ^(munge|slurmctld|slurmd|prometheus)$ ]] || systemctl --quiet disable "$package"
+    done
+)
 
 # Installs those of the Debian packages that are missing. Without root, says how.
 need_packages() {
@@ -26,18 +43,19 @@ need_packages() {
     fi
     echo "Installing ${missing[*]}" >&2
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    install_without_daemons "${missing[@]}"
 }
 
 # Puts a Python with the packages of a requirements file on the PATH. It is kept outside the checkout.
 need_python() {
-    local environment
-    environment=$cache/python-$({ cat "$1" && python3 --version; } | sha256sum | cut -c1-12)
-    if [[ ! -e $environment/complete ]] || ! "$environment/bin/python" -c '' 2>/dev/null; then
+    local environment wanted
+    environment=$cache/python-$({ echo "$1" && python3 --version; } | sha256sum | cut -c1-12)
+    wanted=$(cat "$(dirname "$1")"/requirements*.txt | sha256sum)
+    "$environment/bin/python" -m pip --version &>/dev/null || python3 -m venv --clear "$environment"
+    if [[ $(cat "$environment/installed" 2>/dev/null) != "$wanted" ]]; then
         echo "Installing the Python packages of $1" >&2
-        python3 -m venv --clear "$environment"
         "$environment/bin/python" -m pip install --quiet --disable-pip-version-check -r "$1"
-        touch "$environment/complete"
+        echo "$wanted" >"$environment/installed"
     fi
     PATH=$environment/bin:$PATH
 }

@@ -139,7 +139,7 @@ def simulated(kernels, end_s, **keys):
     edges = [-5, *(time for _, a, b, _ in kernels for time in (a, b)), end_s + 5]
     levels = [60, *(watts for *_, w in kernels for watts in (w, 60))]
     keys = {"device": "GPU-a", "response": "boxcar:100ms@100ms", "limit_w": 400, **keys}
-    made = Recording(0, end_s, "n1").channel("nvml/a", sensed(edges, levels), **keys)
+    made = Recording(0, end_s, "n1").channel("nvml/a", sensed(edges, levels), 0.0097, **keys)
     for name, start_s, stop_s, _ in kernels:
         made.kernel(name, start_s, stop_s, "GPU-a")
     return made
@@ -156,7 +156,7 @@ def test_short_kernels_are_resolved_across_their_repeats():
     for name in ("hot", "cool"):
         true_j = sum((b - a) * w for n, a, b, w in kernels if n == name)
         total = region(found, name)["total"]
-        assert total["status"] == "ok" and total["energy_j"] == approx(true_j, rel=0.03)
+        assert total["status"] == "ok" and total["energy_j"] == approx(true_j, rel=0.001)
         assert total["interval_j"][0] <= true_j <= total["interval_j"][1]
 
 

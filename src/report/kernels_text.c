@@ -31,10 +31,20 @@ static jk_energy share_of(const jk_figures *kernel)
     return share;
 }
 
+static double known_j(const row *one)
+{
+    return jk_is_resolved(&one->shown) ? fmax(0, one->shown.energy_j) : 0;
+}
+
+/* What is unresolved has no energy to go by, and comes last. */
 static int costliest_first(const void *a, const void *b)
 {
-    return JK_COMPARE(fmax(0, ((const row *)b)->shown.energy_j),
-                      fmax(0, ((const row *)a)->shown.energy_j));
+    const row *first = a;
+    const row *second = b;
+    int order = JK_COMPARE(known_j(second), known_j(first));
+    return order
+               ? order
+               : JK_COMPARE(second->kernel->summary.duration_s, first->kernel->summary.duration_s);
 }
 
 static void add_kernel(jk_grid *grid, const row *one, bool verbose)
@@ -82,8 +92,7 @@ bool jk_kernels_text(const jk_result *result, bool verbose, FILE *stream)
     fputc('\n', stream);
     complete &= jk_grid_write(&grid, true, stream);
     if (shown < rows.count)
-        jk_print_line(stream, "%zu more cost no more than these; --verbose lists all.",
-                      rows.count - shown);
+        jk_print_line(stream, "There are %zu more; --verbose lists all.", rows.count - shown);
     if (jk_summary_find_region(jk_result_summary(result), JK_KERNEL_GROUP))
         jk_print_line(stream, JK_KERNEL_GROUP " are stretches of kernels under 100 ms, which are "
                                               "also listed, and the pauses between them.");

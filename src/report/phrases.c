@@ -59,6 +59,8 @@ static jk_phrase list_roles(unsigned roles)
     for (unsigned role = 1; role < JK_LENGTH(names); role++)
         if (roles & JK_ROLE_BIT(role))
             jk_text_append(out.text, sizeof out.text, " + ", names[role]);
+    if (*out.text && roles & JK_ROLE_BIT(JK_ROLE_OTHER))
+        jk_text_append(out.text, sizeof out.text, " + ", "other rails");
     return out;
 }
 
