@@ -160,22 +160,26 @@ def test_short_kernels_are_resolved_across_their_repeats():
         assert total["interval_j"][0] <= true_j <= total["interval_j"][1]
 
 
-def test_kernels_that_always_run_together_are_grouped_and_marked():
+@pytest.mark.parametrize("period_s, first, second", [(0.001, 0.45, 0.45), (0.004, 0.25, 0.65)])
+def test_kernels_that_always_run_together_are_grouped_and_marked(period_s, first, second):
     kernels = [
-        (name, 1 + 2 * burst + step / 1000 + at, 1 + 2 * burst + step / 1000 + at + 0.00045, watts)
+        (name, at + start * period_s, at + (start + part) * period_s, watts)
         for burst in range(4)
-        for step in range(1000)
-        for name, at, watts in (("first", 0, 380), ("second", 0.0005, 120))
+        for at in 1 + 2 * burst + np.arange(round(1 / period_s)) * period_s
+        for name, start, part, watts in (
+            ("first", 0, first, 380),
+            ("second", first + 0.05, second, 120),
+        )
     ]
     path = simulated(kernels, 10).save("run.jk")
     found = analyze(path)
-    assert joules(region(found, GROUP)) == approx(4 * (0.45 * 500 + 0.1 * 60), rel=0.01)
+    assert joules(region(found, GROUP)) == approx(
+        4 * (first * 380 + second * 120 + 0.1 * 60), rel=0.01
+    )
     for name in ("first", "second"):
         assert region(found, name)["grouped"]
         assert region(found, name)["total"]["status"] == "unresolved"
-    assert re.search(
-        r"^first +4000 .*see \[short kernels\]", joulekit("analyze", path).stdout, re.M
-    )
+    assert re.search(r"^first .*see \[short kernels\]", joulekit("analyze", path).stdout, re.M)
 
 
 def steady(watts):

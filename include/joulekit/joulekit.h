@@ -13,6 +13,7 @@
 #include <joulekit/laps.h>
 #include <joulekit/live.h>
 #include <joulekit/marks.h>
+#include <joulekit/model.h>
 #include <joulekit/nn.h>
 #include <joulekit/picture.h>
 #include <joulekit/plot.h>
@@ -21,6 +22,7 @@
 #include <joulekit/rig.h>
 #include <joulekit/session.h>
 #include <joulekit/trace.h>
+#include <joulekit/trigger.h>
 #include <joulekit/units.h>
 #include <joulekit/version.h>
 

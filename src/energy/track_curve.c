@@ -12,22 +12,38 @@ typedef struct sample_view {
     size_t tracks[2];
 } sample_view;
 
+/* One unbroken beat needs no division for each row, which would take a third of a scope's analysis.
+ */
+static void read_times(const jk_trace *trace, const jk_series *series, size_t first, int count,
+                       double *time_s)
+{
+    if (series->beats.count == 1) {
+        double start_s = jk_axis_seconds(trace, series->beats.items->beat.start_ns);
+        double step_s = series->beats.items->beat.step_ns / 1e9;
+        for (int i = 0; i < count; i++)
+            time_s[i] = start_s + ((double)first + i) * step_s;
+        return;
+    }
+    int64_t times_ns[JK_CURVE_BLOCK];
+    jk_series_read(series, first, (size_t)count, times_ns);
+    for (int i = 0; i < count; i++)
+        time_s[i] = jk_axis_seconds(trace, times_ns[i]);
+}
+
 static void read_samples(const jk_curve_view *view, size_t first, size_t count, double *time_s,
                          double *power_w)
 {
     const sample_view *own = (const sample_view *)view;
     const jk_track *track = &own->trace->tracks.items[own->tracks[0]];
-    if (time_s) {
-        int64_t times_ns[JK_CURVE_BLOCK];
-        jk_series_read(&own->trace->series.items[track->series], first, count, times_ns);
-        for (size_t i = 0; i < count; i++)
-            time_s[i] = jk_axis_seconds(own->trace, times_ns[i]);
-    }
+    if (time_s)
+        read_times(own->trace, &own->trace->series.items[track->series], first, (int)count, time_s);
+    const jk_track *other =
+        own->tracks[1] == JK_NO_INDEX ? NULL : &own->trace->tracks.items[own->tracks[1]];
     if (power_w)
         jk_track_read(track, first, count, power_w);
-    if (power_w && own->tracks[1] != JK_NO_INDEX) {
+    if (power_w && other) {
         double factors[JK_CURVE_BLOCK];
-        jk_track_read(&own->trace->tracks.items[own->tracks[1]], first, count, factors);
+        jk_track_read(other, first, count, factors);
         for (size_t i = 0; i < count; i++)
             power_w[i] *= factors[i];
     }
@@ -85,8 +101,7 @@ typedef struct request {
 static bool curve_of(request *asked, const jk_track *track, jk_curve *curve);
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_terms(request *asked, const jk_formula *formula,
-                      jk_curve *curve)
+static bool add_terms(request *asked, const jk_formula *formula, jk_curve *curve)
 {
     jk_curve terms[JK_MOST_INPUTS] = {0};
     size_t count = 0;
@@ -105,8 +120,7 @@ static bool add_terms(request *asked, const jk_formula *formula,
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool curve_of(request *asked, const jk_track *track,
-                     jk_curve *curve)
+static bool curve_of(request *asked, const jk_track *track, jk_curve *curve)
 {
     *curve = (jk_curve){0};
     if (track->formula.kind == JK_FORMULA_SUM)

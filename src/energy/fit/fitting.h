@@ -44,8 +44,9 @@ static inline double jk_fitting_delay_stdev_s(const jk_fitting *fit)
  * is solved again for other responses. */
 bool jk_fitting_doubt(jk_fitting *fit);
 
-/* locking.c: for each kind, the error of its level that repeating cannot reduce. */
-bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w);
+/* locking.c: for each kind that is locked to others, the errors of all the levels that go with its
+ * own, which repeating cannot reduce. The other rows stay as they are. */
+bool jk_fitting_locked_w(const jk_fitting *fit, double errors_w[][JK_MOST_KINDS]);
 
 /* alignment.c. */
 bool jk_fitting_check_markers(jk_fitting *fit, jk_misalignment *found);

@@ -12,6 +12,9 @@ enum {
 
 /* Below this part, a kind's share of the readings is too much like that of the others. */
 static const double least_distinctness = 0.25;
+/* And below this one, only the ends of bursts set it apart, where any misfit passes for its level.
+ */
+static const double blinding_distinctness = 0.02;
 
 /* The parts of a kind's distinctness that a counter's jitter must make up to bias its level, and
  * to let the fit give its energy to another kind altogether. */
@@ -96,12 +99,10 @@ static double counter_jitter(const jk_fitting *fit)
     return readings->counter ? 2 * pow(each_end / readings->spacing_s, 2) : 0;
 }
 
-/* Raising one locked level lowers the others, so that the time they fill together stays known. Of
- * the kinds that are locked, the one with the largest error speaks for all. */
-static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
+/* Raising one locked level lowers the others, so that the time they fill together stays known. */
+static bool find_locked(const jk_fitting *fit, const mixes *mix, double errors_w[][JK_MOST_KINDS])
 {
     const double *misfit_w = mix->shares + mix->kinds * mix->count;
-    double worst = 0;
     for (size_t k = 0; k < mix->kinds; k++) {
         const double *share = mix->shares + k * mix->count;
         double direction[JK_MOST_KINDS];
@@ -124,16 +125,16 @@ static bool find_worst(const jk_fitting *fit, const mixes *mix, double *error_w)
             continue;
         double readings = weight * weight / whole;
         doubtful += jittery > blinding_jitter ? 1 : jittery;
+        doubtful += distinct < blinding_distinctness * blinding_distinctness * whole;
         double own_w =
             fmin(fit->top_w, sqrt(misfit / weight * readings / distinct) + fit->top_w * doubtful);
-        for (size_t j = 0; own_w * weight > worst && j < mix->kinds; j++)
-            error_w[j] = own_w * direction[j];
-        worst = fmax(worst, own_w * weight);
+        for (size_t j = 0; j < mix->kinds; j++)
+            errors_w[k][j] = own_w * direction[j];
     }
     return true;
 }
 
-bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w)
+bool jk_fitting_locked_w(const jk_fitting *fit, double errors_w[][JK_MOST_KINDS])
 {
     const jk_model *model = &fit->model;
     size_t stride = model->reading_count / MOST_READINGS + 1;
@@ -147,7 +148,7 @@ bool jk_fitting_locked_w(const jk_fitting *fit, double *error_w)
         mix.readings[i] = model->readings[i * stride];
     if (allocated)
         sense_columns(fit, &mix, fit->scratch);
-    allocated = allocated && find_worst(fit, &mix, error_w);
+    allocated = allocated && find_locked(fit, &mix, errors_w);
     free(mix.readings);
     free(mix.shares);
     return allocated;

@@ -173,25 +173,43 @@ static void note_centres(jk_fitting *fit, integrator *sums)
         fit->request->questions[q].doubt.centre_j = centres_j[q];
 }
 
-static bool add_locking(jk_fitting *fit, integrator *sums)
+typedef struct locked {
+    double error_j;
+    double blind_s;
+} locked;
+
+static void note_locked(jk_fitting *fit, integrator *sums, const double *error_w, locked *worst)
 {
-    double error_w[JK_MOST_KINDS] = {0};
-    if (!jk_fitting_locked_w(fit, error_w))
-        return false;
     const jk_mesh *mesh = &fit->model.mesh;
     for (size_t i = 0; i < mesh->piece_count; i++)
         fit->scratch[i] =
             mesh->pieces.items[i].kind == JK_NO_KIND ? 0 : error_w[mesh->pieces.items[i].kind];
     const double *errors_j = integrate(sums, fit->scratch);
     for (size_t q = 0; q < fit->request->question_count; q++)
-        fit->request->questions[q].doubt.noise_j2 += errors_j[q] * errors_j[q];
+        worst[q].error_j = fmax(worst[q].error_j, fabs(errors_j[q]));
     /* A level that may be off by all the power that was ever seen has not been seen itself. */
     for (size_t i = 0; i < mesh->piece_count; i++)
         fit->scratch[i] = fit->scratch[i] >= fit->top_w;
     const double *blind_s = integrate(sums, fit->scratch);
     for (size_t q = 0; q < fit->request->question_count; q++)
-        fit->request->questions[q].doubt.blind_s += blind_s[q];
-    return true;
+        worst[q].blind_s = fmax(worst[q].blind_s, blind_s[q]);
+}
+
+/* Kinds that are locked together repeat each other's errors, so each question takes its worst. */
+static bool add_locking(jk_fitting *fit, integrator *sums)
+{
+    double errors_w[JK_MOST_KINDS][JK_MOST_KINDS] = {{0}};
+    locked *worst = calloc(fit->request->question_count + 1, sizeof *worst);
+    bool allocated = worst && jk_fitting_locked_w(fit, errors_w);
+    for (size_t k = 0; allocated && k < JK_MOST_KINDS; k++)
+        if (errors_w[k][k] > 0)
+            note_locked(fit, sums, errors_w[k], worst);
+    for (size_t q = 0; allocated && q < fit->request->question_count; q++) {
+        fit->request->questions[q].doubt.noise_j2 += worst[q].error_j * worst[q].error_j;
+        fit->request->questions[q].doubt.blind_s += worst[q].blind_s;
+    }
+    free(worst);
+    return allocated;
 }
 
 /* Half of the variance comes from each side of the response's doubt. */
