@@ -119,16 +119,15 @@ def test_pulses_between_runs_are_no_frames(own):
     assert len(frames) == 2 * region(document, "swap")["count"]
 
 
-def test_a_stock_bricklet_is_calibrated_against_a_scope(own):
-    load = Load(12, 40, 200)
-    brickd = own(Brickd([Bricklet("Ab1", load.scaled(0.9))]))
-    flags = setup((own(Scope(probes(load))).on_socket(), rail("GPU")), duration="2s", rate="10kHz")
+@pytest.mark.heavy
+def test_a_bricklet_is_calibrated_against_a_scope(own):
+    brickd = own(Brickd([Bricklet("Ab1", GPU.scaled(0.8), "power-time")]))
+    flags = setup((own(Scope(probes(GPU))).on_socket(), rail("GPU")), duration="2s", rate="10kHz")
     run("sleep 1.9", *flags, "--sensor", brickd.sensor, "--period=2ms", *KEEP)
     flags = ("run.jk", "--reference-channel", "GPU", "--json")
     found = only(parse(joulekit("calibrate", *flags).stdout, "profile")["channels"])
-    mean_w = 0.9 * load.mean_w(0, 100)
-    assert found["gain"] * mean_w + found["offset_w"] == approx(mean_w / 0.9, rel=0.1)
-    print(found)
+    mean_w = GPU.mean_w(0, 100)
+    assert found["gain"] * 0.8 * mean_w + found["offset_w"] == approx(mean_w, rel=0.02)
 
 
 def test_listing_sets_nothing(own):
