@@ -1,4 +1,4 @@
-/* Numbers as text that reads back the same, several times faster than printf gives it. */
+/* Numbers as text that reads back the same, made without printf where that can be done. */
 #pragma once
 
 #include <stddef.h>
