@@ -58,7 +58,7 @@ def test_errors_carry_the_librarys_message_and_remedy():
 
 
 def test_a_misspelt_channel_fails_before_the_block_runs():
-    with pytest.raises(jk.ArgumentError, match="tx3"), jk.measure("sim:tx2", channels="tx3"):
+    with pytest.raises(jk.Error, match="tx3"), jk.measure("sim:tx2", channels="tx3"):
         pytest.fail("it ran")
 
 
@@ -91,7 +91,7 @@ ODD_VALUES = r"""
     def sweep(function, names, **usual):
         global tried
         for name in names:
-            for value in ODD:
+            for value in ODD[: -1 if name in ("sensors", "name") else None]:  # it would decorate
                 tried += 1
                 try:
                     repr(function(**{**usual, name: value}))

@@ -18,8 +18,8 @@ _LANE = 0.035  # of the axes' height
 
 
 def _plain(name: str) -> str:
-    """Otherwise matplotlib reads what is between dollar signs as a formula."""
-    return name.replace("$", r"\$")
+    """matplotlib takes dollar signs for a formula, and hides a name that begins with _."""
+    return (" " if name.startswith("_") else "") + name.replace("$", r"\$")
 
 
 def _draw_channel(ax: Any, result: Result, energy: Energy, raw: bool) -> list[Any]:
