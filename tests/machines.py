@@ -153,3 +153,35 @@ def gpu_metrics(version, size, fields):
 
 def amdgpu(address, files, **device_files):
     return hwmon(f"pci/{address}", {"name": "amdgpu", **files}, device_files)
+
+
+def devfreq(name="17000000.gpu", megahertz=(306, 408, 612, 918), node="gpu"):
+    """A Jetson's GPU, or another device with a clock. Returns its devfreq folder."""
+    hertz = [round(f * 1e6) for f in megahertz]
+    files = {"available_frequencies": " ".join(map(str, hertz)), "governor": "nvhost_podgov"}
+    files |= {"min_freq": hertz[0], "max_freq": hertz[-1], "cur_freq": hertz[0]}
+    parent = put(f"sys/devices/platform/{name}", {"of_node/name": node, "load": 0})
+    folder = put(f"{parent}/devfreq/{name}", files)
+    link(f"sys/class/devfreq/{name}", folder)
+    link(folder / "device", parent)
+    return folder
+
+
+def cpufreq(policy=0, megahertz=(800, 1600, 2400), listed=True):
+    """A driver such as intel_pstate lists no clocks, and takes any in its range."""
+    kilohertz = [round(f * 1e3) for f in megahertz]
+    files = {"cpuinfo_min_freq": kilohertz[0], "cpuinfo_max_freq": kilohertz[-1]}
+    files |= {"scaling_min_freq": kilohertz[0], "scaling_max_freq": kilohertz[-1]}
+    files |= {"scaling_cur_freq": kilohertz[0], "affected_cpus": policy}
+    if listed:
+        files["scaling_available_frequencies"] = " ".join(map(str, reversed(kilohertz))) + " "
+    return put(f"sys/devices/system/cpu/cpufreq/policy{policy}", files)
+
+
+def rapl_limit(zone="0", name="package-0", watts=65, enabled=1):
+    limits = {f"constraint_0_{f}_uw": watts * 10**6 for f in ("power_limit", "max_power")}
+    return put(rapl(zone, name).parent, {"enabled": enabled, **limits})
+
+
+def pwm_fan():
+    return hwmon("platform/pwm-fan", {"name": "pwmfan", "pwm1": 77, "pwm1_enable": 2})

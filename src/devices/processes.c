@@ -13,11 +13,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-typedef struct jk_known_process {
-    pid_t pid;
-    bool included;
-} known_process;
-
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     PARENT = 4,
@@ -58,6 +53,12 @@ int64_t jk_process_start(pid_t pid)
     /* A main thread that has ended shows as a zombie while the others run on. */
     bool alive = read_stat(pid, &stat) && (stat.state != 'Z' || stat.field[THREADS] > 1);
     return alive ? stat.field[START] : -1;
+}
+
+bool jk_process_is_stopped(pid_t pid)
+{
+    process_stat stat;
+    return read_stat(pid, &stat) && (stat.state == 'T' || stat.state == 't');
 }
 
 bool jk_subject_includes(jk_subject subject, pid_t pid)
@@ -104,7 +105,7 @@ static double tree_cpu_s(jk_cpu_watch *watch)
     size_t included = 0;
     watch->spare.count = 0;
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
-        known_process one = {.pid = (pid_t)strtol(entry->d_name, NULL, 10)};
+        jk_known_process one = {.pid = (pid_t)strtol(entry->d_name, NULL, 10)};
         if (one.pid <= 0)
             continue;
         while (old < watch->known.count && watch->known.items[old].pid < one.pid)
@@ -138,6 +139,7 @@ static double own_children_cpu_s(jk_cpu_watch *watch)
     /* Before and after a command there are usually none, and /proc need not be searched. */
     bool childless = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD;
     watch->one_ended |= childless;
+    watch->known.count = childless ? 0 : watch->known.count;
     return childless ? seconds : seconds + tree_cpu_s(watch);
 }
 

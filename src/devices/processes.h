@@ -18,7 +18,14 @@ bool jk_subject_includes(jk_subject subject, pid_t pid);
  */
 int64_t jk_process_start(pid_t pid);
 
-typedef JK_ARRAY(struct jk_known_process) jk_known_processes;
+bool jk_process_is_stopped(pid_t pid);
+
+typedef struct jk_known_process {
+    pid_t pid;
+    bool included;
+} jk_known_process;
+
+typedef JK_ARRAY(jk_known_process) jk_known_processes;
 
 /* Follows a subject's CPU time. Set `subject` in a zeroed one. For one thread only. */
 typedef struct jk_cpu_watch {
@@ -27,7 +34,7 @@ typedef struct jk_cpu_watch {
     double cut_off_s; /* what the system's own sums lack */
     size_t included;  /* processes, at the last reading */
     bool one_ended;
-    jk_known_processes known;
+    jk_known_processes known; /* at the last reading */
     jk_known_processes spare;
 } jk_cpu_watch;
 

@@ -156,9 +156,104 @@ int nvmlDeviceGetTemperature(handle gpu, int sensor, unsigned *celsius)
     return gpu && sensor == 0 ? give(celsius, 61) : INVALID;
 }
 
+/* What has been set outlasts the process, as the driver's does: in files such as limit0, in the
+ * folder STUB_STATE. */
+static const char *state_path(const char *what, handle gpu, char path[4096])
+{
+    const char *folder = getenv("STUB_STATE");
+    snprintf(path, 4096, "%s/%s%u", folder ? folder : "/nonexistent", what, (unsigned)gpu - 1);
+    return path;
+}
+
+static double recall(const char *what, handle gpu, double otherwise)
+{
+    char text[4096];
+    FILE *file = fopen(state_path(what, gpu, text), "re");
+    if (!file)
+        return otherwise;
+    double value = fgets(text, sizeof text, file) ? strtod(text, NULL) : otherwise;
+    fclose(file);
+    return value;
+}
+
+/* 0 forgets it. */
+static int keep(const char *what, handle gpu, unsigned value)
+{
+    char path[4096];
+    if (getenv("STUB_SET_CODE"))
+        return (int)setting("STUB_SET_CODE", OK);
+    remove(state_path(what, gpu, path));
+    FILE *file = value ? fopen(path, "we") : NULL;
+    if (file) {
+        fprintf(file, "%u\n", value);
+        fclose(file);
+    }
+    return file || !value ? OK : UNSUPPORTED;
+}
+
+int nvmlDeviceGetPowerManagementLimit(handle gpu, unsigned *out)
+{
+    return give(out, recall("limit", gpu, 300000));
+}
+
+int nvmlDeviceGetPowerManagementLimitConstraints(handle gpu, unsigned *least, unsigned *most)
+{
+    *least = 150000;
+    return gpu ? give(most, 300000) : INVALID;
+}
+
+int nvmlDeviceSetPowerManagementLimit(handle gpu, unsigned limit)
+{
+    return limit >= 150000 && limit <= 300000 ? keep("limit", gpu, limit) : INVALID;
+}
+
+static int give_clocks(unsigned *count, unsigned *out, unsigned most, unsigned step, unsigned steps)
+{
+    unsigned room = *count;
+    *count = steps;
+    for (unsigned i = 0; i < steps && i < room; i++)
+        out[i] = most - i * step;
+    return room < steps ? 7 : OK;
+}
+
+int nvmlDeviceGetSupportedMemoryClocks(handle gpu, unsigned *count, unsigned *megahertz)
+{
+    return gpu ? give_clocks(count, megahertz, 877, 472, 2) : INVALID;
+}
+
+int nvmlDeviceGetSupportedGraphicsClocks(handle gpu, unsigned memory, unsigned *count,
+                                         unsigned *megahertz)
+{
+    return gpu ? give_clocks(count, megahertz, memory == 877 ? 1530 : 630, 150,
+                             memory == 877 ? 8 : 2)
+               : INVALID;
+}
+
+int nvmlDeviceSetGpuLockedClocks(handle gpu, unsigned least, unsigned most)
+{
+    return least == most ? keep("clock", gpu, most) : INVALID;
+}
+
+int nvmlDeviceResetGpuLockedClocks(handle gpu)
+{
+    return keep("clock", gpu, 0);
+}
+
+int nvmlDeviceSetMemoryLockedClocks(handle gpu, unsigned least, unsigned most)
+{
+    return least == most ? keep("memory", gpu, most) : INVALID;
+}
+
+int nvmlDeviceResetMemoryLockedClocks(handle gpu)
+{
+    return keep("memory", gpu, 0);
+}
+
 int nvmlDeviceGetClockInfo(handle gpu, int which, unsigned *megahertz)
 {
-    return gpu ? give(megahertz, which == 2 ? 877 : 1530) : INVALID;
+    return gpu ? give(megahertz,
+                      which == 2 ? recall("memory", gpu, 877) : recall("clock", gpu, 1530))
+               : INVALID;
 }
 
 int nvmlDeviceGetUtilizationRates(handle gpu, unsigned *percent)

@@ -40,6 +40,15 @@ static const struct {
     {AT(graphics_processes), "nvmlDeviceGetGraphicsRunningProcesses_v3"},
     {AT(graphics_processes), "nvmlDeviceGetGraphicsRunningProcesses_v2"},
     {AT(process_loads), "nvmlDeviceGetProcessUtilization"},
+    {AT(requested_limit), "nvmlDeviceGetPowerManagementLimit"},
+    {AT(limit_range), "nvmlDeviceGetPowerManagementLimitConstraints"},
+    {AT(set_limit), "nvmlDeviceSetPowerManagementLimit"},
+    {AT(memory_clocks), "nvmlDeviceGetSupportedMemoryClocks"},
+    {AT(graphics_clocks), "nvmlDeviceGetSupportedGraphicsClocks"},
+    {AT(lock_graphics), "nvmlDeviceSetGpuLockedClocks"},
+    {AT(lock_memory), "nvmlDeviceSetMemoryLockedClocks"},
+    {AT(unlock_graphics), "nvmlDeviceResetGpuLockedClocks"},
+    {AT(unlock_memory), "nvmlDeviceResetMemoryLockedClocks"},
 };
 
 static void shut_down(void *state)

@@ -87,6 +87,15 @@ typedef struct jk_nvml {
     int (*compute_processes)(nvml_device, unsigned *, nvml_process *);
     int (*graphics_processes)(nvml_device, unsigned *, nvml_process *);
     int (*process_loads)(nvml_device, nvml_process_load *, unsigned *, unsigned long long);
+    int (*requested_limit)(nvml_device, unsigned *);
+    int (*limit_range)(nvml_device, unsigned *, unsigned *);
+    int (*set_limit)(nvml_device, unsigned);
+    int (*memory_clocks)(nvml_device, unsigned *, unsigned *);
+    int (*graphics_clocks)(nvml_device, unsigned, unsigned *, unsigned *);
+    int (*lock_graphics)(nvml_device, unsigned, unsigned);
+    int (*lock_memory)(nvml_device, unsigned, unsigned);
+    int (*unlock_graphics)(nvml_device);
+    int (*unlock_memory)(nvml_device);
 } jk_nvml;
 
 #define JK_NVML(nvml, function, ...) \

@@ -2,30 +2,11 @@
  * it as the real board's would. This shares no code with the correction, so that each checks the
  * other. */
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "devices/device.h"
-
-typedef struct board {
-    const char *name;
-    jk_role role;
-    double idle_w;
-    double swing_w; /* for each busy core */
-    double tau_s;   /* a low-pass filter, or else: */
-    double window_s;
-    double update_s;
-    double step_w;
-    const char *response;
-    int64_t period_ms; /* the truth is a mean over it, so it bounds how sharp an edge can be */
-} board;
-
-static const board boards[] = {
-    {"tx2", JK_ROLE_MODULE, 2, 8, 0.415, 0, 0, 0.075, "lag:415ms", 4},
-    {"rtx3090", JK_ROLE_GPU, 125, 300, 0, 1.08, 0.1, 0.01, "boxcar:1.08s@100ms", 10},
-    {"a100", JK_ROLE_GPU, 56, 140, 0, 0.025, 0.1, 0.01, "boxcar:25ms@100ms", 10},
-};
+#include "devices/simulated/boards.h"
 
 /* With reads at least a millisecond apart, this holds the longest window and an update. */
 enum {
@@ -33,18 +14,31 @@ enum {
 };
 
 typedef struct simulation {
-    const board *board;
+    const jk_board *board;
     jk_cpu_watch cpu;
     double cpus;
     double counted_cpu_s;
     int64_t start_ns;
     double filter_w;
+    _Atomic double warming_c; /* above the room */
     size_t count;
     struct {
         double time_s;
         double energy_j;
     } history[HISTORY];
 } simulation;
+
+/* Made up, and quick, so that an experiment has something to wait for but need not wait long. */
+static const double room_c = 30;
+static const double cooling_s = 1;
+
+static void warm(simulation *sim, double true_w, double length_s)
+{
+    const jk_board *kind = sim->board;
+    double per_core_c = 30 - 20 * kind->state->fan_above_half;
+    double final_c = per_core_c * (true_w - kind->idle_w) / kind->swing_w;
+    sim->warming_c = final_c + (sim->warming_c - final_c) * exp(-length_s / cooling_s);
+}
 
 /* The true energy up to a time; the board was idle before it began. */
 static double energy_until(const simulation *sim, double time_s)
@@ -63,12 +57,13 @@ static double energy_until(const simulation *sim, double time_s)
 
 static double advance(simulation *sim, double time_s)
 {
-    const board *kind = sim->board;
+    const jk_board *kind = sim->board;
     double length_s = time_s - sim->history[(sim->count - 1) % HISTORY].time_s;
     double before_j = sim->history[(sim->count - 1) % HISTORY].energy_j;
     /* The kernel hands out CPU time in ticks. What does not fit into this step goes to the next. */
     double busy_s = fmin(jk_cpu_watch_read(&sim->cpu) - sim->counted_cpu_s, sim->cpus * length_s);
-    double true_w = kind->idle_w + kind->swing_w * busy_s / length_s;
+    double true_w = kind->idle_w + jk_board_core_w(kind, jk_board_level(kind)) * busy_s / length_s;
+    warm(sim, true_w, length_s);
     sim->counted_cpu_s += busy_s;
     if (kind->tau_s > 0)
         sim->filter_w = true_w + (sim->filter_w - true_w) * exp(-length_s / kind->tau_s);
@@ -80,7 +75,7 @@ static double advance(simulation *sim, double time_s)
 static void read_board(void *state, int64_t now_ns, double *values)
 {
     simulation *sim = state;
-    const board *kind = sim->board;
+    const jk_board *kind = sim->board;
     /* Any offset does, as long as the updates do not fall on the polls. */
     double time_s = sim->count ? jk_seconds(now_ns - sim->start_ns) + 0.0437 : 0.0437;
     double true_w = kind->idle_w;
@@ -101,6 +96,36 @@ static void read_board(void *state, int64_t now_ns, double *values)
     values[1] = true_w;
 }
 
+static void read_conditions(void *state, int64_t now_ns, double *values)
+{
+    const simulation *sim = state;
+    size_t level = jk_board_level(sim->board);
+    (void)now_ns;
+    values[0] = sim->board->clocks_mhz[level] * 1e6;
+    values[1] = jk_board_volts(sim->board, level);
+    values[2] = room_c + sim->warming_c;
+}
+
+static void add_conditions(jk_sensors *sensors, simulation *sim)
+{
+    static const struct {
+        const char *name;
+        jk_quantity quantity;
+    } conditions[] = {{"clock", JK_QUANTITY_FREQUENCY},
+                      {"voltage", JK_QUANTITY_VOLTAGE},
+                      {"temperature", JK_QUANTITY_TEMPERATURE}};
+    size_t series = jk_sensors_add_slow_probe(sensors, read_conditions, sim);
+    for (size_t i = 0; i < JK_LENGTH(conditions); i++)
+        jk_sensors_add(sensors, series,
+                       (jk_channel){.id = jk_sensors_text(sensors, "sim/%s", conditions[i].name),
+                                    .label = jk_sensors_text(sensors, "%s %s", sim->board->name,
+                                                             conditions[i].name),
+                                    .device = sim->board->name,
+                                    .quantity = conditions[i].quantity,
+                                    .role = sim->board->role,
+                                    .origin = JK_ORIGIN_SIMULATED});
+}
+
 static void close_board(void *state)
 {
     jk_cpu_watch_free(&((simulation *)state)->cpu);
@@ -108,12 +133,9 @@ static void close_board(void *state)
 
 static jk_status sim_open(jk_sensors *sensors, const char *argument, jk_error **error)
 {
-    const board *kind = NULL;
-    for (size_t i = 0; argument && i < JK_LENGTH(boards); i++)
-        kind = strcmp(boards[i].name, argument) == 0 ? &boards[i] : kind;
-    if (!kind || jk_trace_find(sensors->trace, "sim/true"))
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
-                       "name one simulated board: sim:tx2, sim:rtx3090 or sim:a100");
+    const jk_board *kind = NULL;
+    JK_TRY(
+        jk_board_find(jk_trace_find(sensors->trace, "sim/true") ? NULL : argument, &kind, error));
     simulation *sim = jk_sensors_allocate(sensors, sizeof *sim, close_board);
     if (!sim)
         return jk_fail_memory(error);
@@ -142,6 +164,7 @@ static jk_status sim_open(jk_sensors *sensors, const char *argument, jk_error **
                                 .role = kind->role,
                                 .origin = JK_ORIGIN_SIMULATED,
                                 .counting = JK_COUNTING_NEVER});
+    add_conditions(sensors, sim);
     return JK_OK;
 }
 
