@@ -46,8 +46,8 @@ if(JOULEKIT_SANITIZE)
   add_link_options(-fsanitize=${JOULEKIT_SANITIZE})
 endif()
 
-# A part adds to library_dependencies, library_sources (generated ones) or missing_packages, or
-# declares a plugin.
+# A part adds to library_dependencies, command_dependencies, library_sources (generated ones) or
+# missing_packages, or declares a plugin.
 include(cmake/plugins.cmake)
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
 foreach(part ${parts})

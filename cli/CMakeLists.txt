@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(joulekit-cli ${sources})
-target_link_libraries(joulekit-cli PRIVATE joulekit)
+target_link_libraries(joulekit-cli PRIVATE joulekit ${command_dependencies})
 set_target_properties(joulekit-cli PROPERTIES OUTPUT_NAME joulekit)
 if(JOULEKIT_STATIC)
   target_link_libraries(joulekit-cli PRIVATE static-libc)

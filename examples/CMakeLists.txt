@@ -13,3 +13,7 @@ foreach(example session analyze_log)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE joulekit::joulekit)
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lua/CMakeLists.txt)
+  add_subdirectory(lua)
+endif()

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 static_packages=(zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev libyajl-dev libzstd-dev
-    liblapacke-dev liblapack-dev libblas-dev)
+    liblapacke-dev liblapack-dev libblas-dev liblua5.4-dev)
 
 # Unpacks Arm's builds of them into a folder. apt keeps its lists there too, so that this needs no
 # root and adds no architecture to the system.
@@ -25,6 +25,7 @@ unpack_arm_libraries() {
 package_aarch64() {
     local libc=libc6-dev-arm64-cross name=joulekit-$version-aarch64-static root
     if [[ $(uname -m) == aarch64 ]]; then libc=libc6-dev; else need_packages gcc-aarch64-linux-gnu $libc; fi
+    need_packages "${static_packages[@]}" # for their versions and copyright files
     root=$cache/arm64-$(dpkg-query -W "${static_packages[@]}" | sha256sum | cut -c1-12)
     [[ -e $root/complete ]] || unpack_arm_libraries "$root"
     build "$scratch/build-aarch64" -DCMAKE_TOOLCHAIN_FILE="$PWD/packaging/aarch64.cmake" -DARM_ROOT="$root" \
