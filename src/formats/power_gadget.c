@@ -7,7 +7,7 @@
 #include "formats/rows.h"
 
 static const jk_column_rule rules[] = {
-    {"*(mWh)|*PL#_*|*Limit*", .unit = NULL},
+    {"*mWh*|*Wh)|*PL#_*|*Limit*", .unit = NULL},
     {"Processor Power_#*", "W", JK_KIND_MEAN, &jk_part_package},
     {"IA Power_#*", "W", JK_KIND_MEAN, &jk_part_cores},
     {"GT Power_#*", "W", JK_KIND_MEAN, &jk_part_integrated_gpu},

@@ -78,7 +78,7 @@ static bool is_machine_row(jk_rows *rows)
     size_t width = jk_cells_width(&table->row);
     if (width == 1 && note_length(state, rows->trace, jk_cell(&table->row, 0)))
         return false;
-    if (state->places && width <= state->place_columns[state->places - 1] + 1)
+    if (width <= state->places)
         return false;
     if (state->places)
         return !names_cpu(table, state) || (table->under_header && table->layout.separator == ' ' &&
