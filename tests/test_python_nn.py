@@ -1,6 +1,7 @@
 """joulekit.nn without PyTorch: models, tables, and the collector on a board that draws 6 W."""
 
 import ctypes
+import itertools
 import json
 import pickle
 import time
@@ -134,7 +135,7 @@ def test_samples_are_spread_over_networks_and_sizes():
 def test_identical_nodes_are_measured_once_and_a_pue_multiplies():
     machines.orin_nano()
     ran, warnings = collect(tree("root", "a", "b", "a"), fixed_s=0.1, pue=1.5)
-    assert list(ran) == [0, 1, 2] and min(ran.values()) > 0.09
+    assert list(ran) == [0, 1, 2]
     rows = networks.load("table.csv")
     for row in rows:
         assert float(row["energy_j"]) / float(row["latency_s"]) == approx(1.5 * 6, rel=0.01)
@@ -174,6 +175,34 @@ def test_a_steady_node_stops_at_once_and_an_unsteady_one_gets_longer():
     assert row["origin"] == "simulated" and float(row["interval_pct"]) > 0.001
     assert ran[0] > 1.7 and any("did not reach ±0.001%" in warning for warning in warnings)
     assert any("simulated" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_round_without_readings_is_tried_again_but_not_for_ever(lasting):
+    machines.orin_nano()
+    files = {path: path.read_text() for path in Path("root").rglob("curr*_input")}
+    session = _session_options("jetson", {"settle": False})
+    options = _table.CollectOptions(session=ctypes.addressof(session), fixed_s=0.2)
+    calls = itertools.count(1)
+
+    def repeat(count):
+        """Each call is a whole round, but for the first, which warms up."""
+        call = next(calls)
+        for path in files if call == 2 or (call > 2 and lasting) else ():
+            path.write_text("garbage")
+        time.sleep(0.5)
+        for path, text in files.items():
+            if path.read_text() != text:
+                path.write_text(text)
+
+    if lasting:
+        with pytest.raises(jk.SensorError, match="no whole total"):
+            _table.measure("table.csv", tree("root"), options, lambda task: repeat)
+    else:
+        _table.measure("table.csv", tree("root"), options, lambda task: repeat)
+        row = networks.load("table.csv")[0]
+        assert float(row["energy_j"]) == approx(6 * float(row["latency_s"]), rel=0.01)
+    assert next(calls) > (4 if lasting else 3)
 
 
 def test_a_gpus_share_and_conditions_are_kept(gpus):

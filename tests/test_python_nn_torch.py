@@ -1,7 +1,6 @@
 """Profiling and collecting with real PyTorch, on small models and on three from the hub."""
 
 import copy
-import json
 import os
 import random
 import sys
@@ -99,14 +98,16 @@ def test_the_tree_has_modules_and_functions_with_their_work(torch, transformer):
     assert_no_hooks(torch, transformer)
 
 
-def test_each_node_has_its_own_latency(torch, module):
-    def nap(seconds):
-        return module(lambda self, x: (time.sleep(seconds), x)[1], "Nap")
+def test_each_node_has_its_own_latency(torch, module, monkeypatch):
+    naps = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(naps))
 
-    model = torch.nn.Sequential(nap(0), torch.nn.Sequential(nap(0.03), nap(0.02)), nap(0))
+    def nap(seconds):
+        return module(lambda self, x: (naps.append(seconds), x)[1], "Nap")
+
+    model = torch.nn.Sequential(nap(1), torch.nn.Sequential(nap(20), nap(300)), nap(4000))
     times = {node.name: node.latency_s for node in jk.nn.profile(model, torch.ones(1)).nodes}
-    assert times["1.0"] >= 0.03 and times["1.1"] >= 0.02
-    assert min(times["1"], times["Sequential"]) >= 0.05 and max(times["0"], times["2"]) < 0.02
+    assert times == {"Sequential": 4321, "0": 1, "1": 320, "1.0": 20, "1.1": 300, "2": 4000}
 
 
 def test_shared_repeated_and_unused_modules(torch, module):
@@ -159,11 +160,14 @@ def test_models_of_other_kinds(torch, module):
     assert flops(nn.Sequential(nn.LazyLinear(2)), steps, train=True) == 2 * 2 * 15 * 8 * 2
     assert flops(nn.Sequential(nn.LSTM(8, 4, 2)), steps) == 2 * 15 * 4 * 4 * (8 + 4 + 4 + 4)
     assert flops(nn.Sequential(nn.GRU(8, 4)), steps) == 2 * 15 * 3 * 4 * (8 + 4)
-    assert flops(nn.Conv2d(4, 8, 3, groups=2), torch.ones(1, 4, 5, 5)) == 2 * 9 * 8 * 2 * 9
+    image = torch.ones(1, 4, 5, 5, requires_grad=True)
+    for kind, places in ((nn.Conv2d, 9), (nn.ConvTranspose2d, 25)):
+        assert flops(kind(4, 8, 3, groups=2), image) == 2 * places * 8 * 2 * 9
+        assert flops(kind(4, 8, 3, groups=2), image, train=True) == 3 * 2 * places * 8 * 2 * 9
     layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
     expected = 2 * 15 * (4 * 8 * 8 + 2 * 8 * 16) + 4 * 5 * 3 * 3 * 8
     assert flops(nn.TransformerEncoder(layer, 2), steps) == 2 * expected
-    assert flops(torch.compile(nn.Sequential(nn.Linear(8, 2))), steps) == 2 * 15 * 8 * 2
+    assert flops(torch.compile(nn.Linear(8, 2), backend="eager"), steps) == 2 * 15 * 8 * 2
     pair = module(lambda self, a, b=None: torch.einsum("ij,jk", a, b))
     a, b = torch.ones(2, 3), torch.ones(3, 4)
     assert flops(pair, (a, b)) == flops(pair, {"a": a, "b": b}) == 48
@@ -314,17 +318,26 @@ def test_three_models_from_the_hub_go_all_the_way():
     assert len({row["signature"] for row in rows}) < len(rows) / 3
     model = networks.nn("fit", "table.csv", "-o", "model.json")
     assert model["origin"] == "simulated" and model["rows"] == len(rows)
-    gpt = ("distilbert/distilgpt2", *sizes, "--attention", "eager", "--repeats", 1)
-    shown = command("profile", *gpt, "-o", "profile.csv", "--model", "model.json", "--json").stdout
-    found = networks.nn("predict", "model.json", "profile.csv")
-    assert json.loads(shown)["samples"][0]["energy_j"] == approx(found["samples"][0]["energy_j"])
+    program = """
+        import sys
+        from joulekit.nn.__main__ import main
+        names, options = sys.argv[1:4], sys.argv[4:]
+        for number, name in enumerate(names):
+            sys.argv[1:] = ["profile", name, "-o", f"{number}.csv", *options]
+            assert main() == 0
+    """  # one process, since importing PyTorch takes longer than profiling
+    options = (*sizes, "--attention", "eager", "--repeats", 1, "--model", "model.json")
+    shown = product.call(*binding.script(program), *flops, *options, env=binding.environment(**HUB))
+    assert shown.stdout.count("predicted by auto; its table: simulated") == 3
+    found = networks.nn("predict", "model.json", "0.csv", "1.csv", "2.csv")
     assert found["origin"] == "simulated" and not product.warns(found, "was made on")
-    predicted = found["samples"][0]
-    assert predicted["nodes"][0]["flops"] == flops["distilbert/distilgpt2"]
-    counts = {total["type"]: total["count"] for total in predicted["types"]}
-    assert (counts["MatMul"], counts["Softmax"], counts["Conv1D"]) == (12, 6, 24)
-    assert predicted["per_unit_j"]["token"] == approx(predicted["energy_j"] / 8)
-    assert len(networks.nn("predict", "model.json", "table.csv")["samples"]) == 3
+    assert {each["network"]: each["nodes"][0]["flops"] for each in found["samples"]} == flops
+    assert all(each["energy_j"] > 0 and each["interval_j"] for each in found["samples"])
+    _, gpt, resnet = found["samples"]
+    counts = {total["type"]: total["count"] for total in gpt["types"] + resnet["types"]}
+    assert [counts[kind] for kind in ("MatMul", "Softmax", "Conv1D", "Conv2d")] == [12, 6, 24, 53]
+    assert gpt["per_unit_j"]["token"] == approx(gpt["energy_j"] / 8)
+    assert list(resnet["per_unit_j"]) == ["example"]
 
 
 def test_the_manual_has_every_option():

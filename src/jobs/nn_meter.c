@@ -19,9 +19,9 @@
 #define SLICE_S 0.025
 #define FIRST_ROUND_S 1.0
 
-/* How steady the power was is judged on this many parts of a round. */
 enum {
-    STRETCHES = 8
+    STRETCHES = 8, /* how steady the power was is judged on so many parts of a round */
+    MOST_TRIES = 3
 };
 
 /* Both are half a 95% interval, over the mean. */
@@ -146,7 +146,6 @@ static jk_status end_round(jk_nn_meter *meter, doubts *doubt, jk_error **error)
     jk_status status = jk_session_stop(meter->session, &trace, error);
     jk_session_close(meter->session);
     meter->session = NULL;
-    meter->spent_s += meter->round_s;
     if (status == JK_OK)
         status = jk_analyze(trace, NULL, &result, error);
     if (status == JK_OK)
@@ -208,7 +207,15 @@ static jk_status advance(jk_nn_meter *meter, double seconds, jk_error **error)
     if (meter->round_s < meter->length_s)
         return JK_OK;
     doubts doubt = {0};
-    JK_TRY(end_round(meter, &doubt, error));
+    /* One gap in the readings, as from a suspend, must not end hours of collecting. */
+    bool last_try = ++meter->tries == MOST_TRIES;
+    jk_error *problem = NULL;
+    jk_status status = end_round(meter, &doubt, last_try ? error : &problem);
+    jk_error_free(problem);
+    if (status != JK_OK)
+        return last_try ? status : start_round(meter, meter->length_s, error);
+    meter->tries = 0;
+    meter->spent_s += meter->round_s;
     double length_s = next_round_s(meter, doubt);
     meter->repeats = length_s > 0 ? meter->repeats : 0;
     return length_s > 0 ? start_round(meter, length_s, error) : JK_OK;

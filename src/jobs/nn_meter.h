@@ -23,6 +23,7 @@ typedef struct jk_nn_meter {
     double length_s;     /* that the round is to have */
     double round_s;      /* that it has so far */
     uint64_t round_repeats;
+    unsigned tries; /* at this round */
 } jk_nn_meter;
 
 /* Call it when a node is ready to run, and after each `*repeats` of it, until that is 0: `reading`

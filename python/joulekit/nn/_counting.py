@@ -23,8 +23,16 @@ def _recurrence(steps: Any, weights: Any) -> int:
     return 2 * math.prod(steps[:-1]) * sum(math.prod(w) for w in weights if len(w) == 2)
 
 
+def _convolution_backward(gradient: Any, x: Any, weight: Any, *rest: Any, **_: Any) -> int:
+    """Each gradient costs what the convolution did. PyTorch's formula forgets the groups."""
+    transposed, wanted = rest[4], rest[7]
+    forward = 2 * math.prod(x if transposed else gradient) * math.prod(weight[1:])
+    return int(forward * sum(wanted[:2]))
+
+
 # What PyTorch's counter lacks, or lacked in some version. These take shapes.
 _MORE_FORMULAS = {
+    "convolution_backward": _convolution_backward,
     "mv": _product,
     "dot": _product,
     "addmv": lambda _, matrix, *__, **___: _product(matrix),
@@ -48,8 +56,7 @@ _FREE = {"_unsafe_view", "empty", "empty_like", "empty_strided", "new_empty", "n
 
 def _formulas() -> Any:
     more = {getattr(_aten, name): f for name, f in _MORE_FORMULAS.items() if hasattr(_aten, name)}
-    counter = flop_counter.FlopCounterMode(display=False, custom_mapping=more)
-    return {**counter.flop_registry, **flop_counter.flop_registry}
+    return flop_counter.FlopCounterMode(display=False, custom_mapping=more).flop_registry
 
 
 def _size(tensor: Tensor) -> int:

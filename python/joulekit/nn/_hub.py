@@ -30,7 +30,11 @@ class HubModel:
         self.name = name
         self._train = train
         self._attention = attention
-        self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = str(device or "") or ("cuda" if torch.cuda.is_available() else "cpu")
+        if self._device.partition(":")[0] not in ("cpu", "cuda"):
+            raise ArgumentError(f"device is cpu, cuda or cuda:N; not {device!r}")
+        if self._device != "cpu" and not torch.cuda.is_available():
+            raise ArgumentError("PyTorch sees no CUDA device")
         self._dtype = getattr(torch, dtype, None)
         if not isinstance(self._dtype, torch.dtype) or not self._dtype.is_floating_point:
             raise ArgumentError(f"dtype is float32, float16, bfloat16 or the like; not {dtype!r}")

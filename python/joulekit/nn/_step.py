@@ -101,6 +101,8 @@ class Step:
     def start(self) -> tuple[Any, Any]:
         """Gives fresh arguments, and makes the next run take the same branches as others."""
         torch.default_generator.manual_seed(0)
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed(0)
         random.seed(0)
         self.wait()
         arguments: tuple[Any, Any] = _values.rebuild(self.arguments)
