@@ -29,10 +29,11 @@ OUTSIDE = {name: value for name, value in os.environ.items() if not name.startsw
 
 PROGRAM = """
 import sys, time, joulekit
-with joulekit.measure(settle=False) as run, joulekit.region("wait"):
+with joulekit.measure(settle=False, method="raw") as run, joulekit.region("wait"):
     time.sleep(0.2)
 result = joulekit.analyze(sys.argv[1], method="raw")
-print(run.result.region("wait").total.mean_w, result.total.energy_j, result.curve().power_w.max())
+assert result.curve(result.channels[0].id).power_w.max() > 0
+print(run.result.region("wait").total.mean_w, result.total.energy_j)
 print(*{line.split()[-1] for line in open("/proc/self/maps") if ".so" in line})
 """
 
@@ -65,19 +66,23 @@ def repository():
 
 
 def a_log():
-    """It holds 4 J."""
-    return product.write_table("log.csv", "time_s,power_w", [(0, 1), (1, 2), (2, 3)])
+    """A real one where the public recordings are at hand. Gives its name and its joules."""
+    if product.DATA.is_dir():
+        return shutil.copy(product.DATA / "logs/tegrastats/nano.txt", "log"), approx(504.52, 0.005)
+    return product.write_table("log", "time_s,power_w", [(0, 1), (1, 2), (2, 3)]), approx(4)
 
 
 def check_command(*command):
     machines.orin_nano()
     script = 'for edge in begin end; do "$@" mark $edge work; sleep 0.1; done'
-    flags = ["--json", "--no-settle", "--summary=summary.json"]
+    flags = ["--json", "--no-settle", "--method=raw", "--summary=summary.json"]
     call(*command, "run", *flags, "--", "sh", "-c", script, "sh", *command)
     measured = product.region(product.parse(Path("summary.json").read_text()), "work")
-    assert measured["total"]["mean_w"] == approx(6, 0.01)
-    assert json.loads(call(*command, "analyze", "--json", a_log()).stdout)["total"]["energy_j"] == 4
-    call(*command, "report", "log.csv", "-o", "report.html")
+    assert measured["total"]["mean_w"] == approx(6)
+    log, joules = a_log()
+    analysed = json.loads(call(*command, "analyze", "--json", "--method=raw", log).stdout)
+    assert analysed["total"]["energy_j"] == joules
+    call(*command, "report", log, "-o", "report.html")
     assert "Dygraph" in Path("report.html").read_text()
     shutil.rmtree("root")
 
@@ -85,10 +90,9 @@ def check_command(*command):
 def check_python(environment):
     """Gives the libraries that Python had loaded."""
     machines.orin_nano()
-    figures, libraries = call(
-        environment / "bin/python", "-c", PROGRAM, a_log()
-    ).stdout.splitlines()
-    assert [*map(float, figures.split())] == approx([6, 4, 3], 0.01)
+    log, joules = a_log()
+    figures, libraries = call(environment / "bin/python", "-c", PROGRAM, log).stdout.splitlines()
+    assert [*map(float, figures.split())] == [approx(6), joules]
     shutil.rmtree("root")
     return libraries.split()
 
@@ -159,7 +163,15 @@ def test_the_deb(monkeypatch):
     assert (
         "libjansson4" in depends and "libmicrohttpd" in recommends and "microhttpd" not in depends
     )
-    call("dpkg-deb", "--extract", deb, "system")
+    Path("system").mkdir()
+    Path("database").mkdir()
+    places = [
+        f"--instdir={Path.cwd()}/system",
+        f"--admindir={Path.cwd()}/database",
+        "--log=dpkg.log",
+    ]
+    sbin = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
+    call("dpkg", *places, "--force-depends,not-root", "--install", deb, env=sbin)
     usr = Path("system/usr").absolute()
     assert os.listdir("system") == ["usr"] and not list(usr.rglob("rules.d"))
     for name in (
@@ -182,6 +194,7 @@ def test_the_deb(monkeypatch):
     call("cc", "examples/analyze_log.c", "-o", "by-pkg-config", *flags, f"-Wl,-rpath,{libraries}")
     call("cmake", "-S", "examples", "-B", "out", f"-DCMAKE_PREFIX_PATH={usr}")
     call("cmake", "--build", "out", "--target", "analyze_log")
+    product.write_table("log.csv", "time_s,power_w", [(0, 1), (1, 2), (2, 3)])
     for program in ("./by-pkg-config", "out/analyze_log"):
         assert re.search(r"\b4(\.0*)? J", call(program, "log.csv").stdout)
 
