@@ -5,9 +5,9 @@
 
 #include "trace/axis.h"
 
-static jk_trace *notes_of(const jk_comparer *state)
+static jk_trace *notes_of(const jk_comparer *comparer)
 {
-    return state->comparison->result->about;
+    return comparer->comparison->result->about;
 }
 
 void jk_side_clear(jk_side *side)
@@ -16,27 +16,27 @@ void jk_side_clear(jk_side *side)
     side->origin = JK_ORIGIN_MEASURED;
 }
 
-void jk_side_add(const jk_comparer *state, jk_side *side, size_t channel)
+void jk_side_add(const jk_comparer *comparer, jk_side *side, size_t channel)
 {
-    const jk_curves *curves = &state->comparison->result->curves[channel];
-    jk_origin origin = jk_trace_channel(notes_of(state), channel)->origin;
-    JK_TRACE_PUSH(notes_of(state), side->raw, &curves->raw);
-    JK_TRACE_PUSH(notes_of(state), side->corrected, jk_best_curve(curves));
+    const jk_curves *curves = &comparer->comparison->result->curves[channel];
+    jk_origin origin = jk_trace_channel(notes_of(comparer), channel)->origin;
+    JK_TRACE_PUSH(notes_of(comparer), side->raw, &curves->raw);
+    JK_TRACE_PUSH(notes_of(comparer), side->corrected, jk_best_curve(curves));
     side->origin = origin > side->origin ? origin : side->origin;
 }
 
 /* Leaves only the common time that this curve covers too. */
-static void narrow(jk_comparer *state, const jk_curve *curve)
+static void narrow(jk_comparer *comparer, const jk_curve *curve)
 {
-    __typeof__(state->common) before = state->common;
-    state->common = (__typeof__(state->common)){0};
+    __typeof__(comparer->common) before = comparer->common;
+    comparer->common = (__typeof__(comparer->common)){0};
     size_t end = curve->count ? jk_curve_stretch_end(curve, 0) : 0;
     for (size_t i = 0, first = 0; i < before.count && first < curve->count;) {
         double last_s = jk_curve_time(curve, end - 1);
         jk_interval both = {fmax(before.items[i].start_s, jk_curve_time(curve, first)),
                             fmin(before.items[i].end_s, last_s)};
         if (both.start_s < both.end_s)
-            JK_TRACE_PUSH(notes_of(state), state->common, both);
+            JK_TRACE_PUSH(notes_of(comparer), comparer->common, both);
         if (before.items[i].end_s < last_s)
             i++;
         else if ((first = end) < curve->count)
@@ -45,14 +45,14 @@ static void narrow(jk_comparer *state, const jk_curve *curve)
     free(before.items);
 }
 
-static void find_common_time(jk_comparer *state)
+static void find_common_time(jk_comparer *comparer)
 {
-    const jk_side *sides[] = {&state->sensor, &state->reference};
-    state->common.count = 0;
-    JK_TRACE_PUSH(notes_of(state), state->common, (jk_interval){-INFINITY, INFINITY});
+    const jk_side *sides[] = {&comparer->sensor, &comparer->reference};
+    comparer->common.count = 0;
+    JK_TRACE_PUSH(notes_of(comparer), comparer->common, (jk_interval){-INFINITY, INFINITY});
     for (size_t s = 0; s < JK_LENGTH(sides); s++)
         for (size_t i = 0; i < sides[s]->corrected.count; i++)
-            narrow(state, sides[s]->corrected.items[i]);
+            narrow(comparer, sides[s]->corrected.items[i]);
 }
 
 static double energy_in(const jk_curve *const *curves, size_t count, jk_interval time)
@@ -64,16 +64,16 @@ static double energy_in(const jk_curve *const *curves, size_t count, jk_interval
     return energy_j;
 }
 
-static jk_deviation measure(const jk_comparer *state, jk_deviation found,
+static jk_deviation measure(const jk_comparer *comparer, jk_deviation found,
                             const jk_interval *intervals, size_t count)
 {
-    const jk_side *sensor = &state->sensor;
-    const jk_side *reference = &state->reference;
+    const jk_side *sensor = &comparer->sensor;
+    const jk_side *reference = &comparer->reference;
     double raw_j = 0;
     for (size_t i = 0; i < count; i++)
-        for (size_t c = 0; c < state->common.count; c++) {
-            jk_interval both = {fmax(intervals[i].start_s, state->common.items[c].start_s),
-                                fmin(intervals[i].end_s, state->common.items[c].end_s)};
+        for (size_t c = 0; c < comparer->common.count; c++) {
+            jk_interval both = {fmax(intervals[i].start_s, comparer->common.items[c].start_s),
+                                fmin(intervals[i].end_s, comparer->common.items[c].end_s)};
             if (both.start_s >= both.end_s)
                 continue;
             found.duration_s += both.end_s - both.start_s;
@@ -105,66 +105,66 @@ static jk_interval part_in_runs(const jk_figures *region, jk_interval time)
 }
 
 /* A frame counts only if it is whole: within the run, and seen by both sides throughout. */
-static void add_occurrences(jk_comparer *state, const jk_figures *region, jk_deviation names)
+static void add_occurrences(jk_comparer *comparer, const jk_figures *region, jk_deviation names)
 {
-    size_t next = jk_map_get(&state->first_occurrence, (uintptr_t)region->summary.name) + 1;
-    for (; next; next = state->next_occurrence[next - 1]) {
-        const jk_trace_region *one = &state->trace->regions.items[next - 1];
-        jk_interval whole = {jk_axis_seconds(state->trace, one->start_ns),
-                             jk_axis_seconds(state->trace, one->end_ns)};
+    size_t next = jk_map_get(&comparer->first_occurrence, (uintptr_t)region->summary.name) + 1;
+    for (; next; next = comparer->next_occurrence[next - 1]) {
+        const jk_trace_region *one = &comparer->trace->regions.items[next - 1];
+        jk_interval whole = {jk_axis_seconds(comparer->trace, one->start_ns),
+                             jk_axis_seconds(comparer->trace, one->end_ns)};
         jk_interval time = part_in_runs(region, whole);
         names.start_s = time.start_s;
-        jk_deviation found = measure(state, names, &time, 1);
+        jk_deviation found = measure(comparer, names, &time, 1);
         bool cut = found.duration_s < whole.end_s - whole.start_s - 1e-9;
         if (found.duration_s > 0 && !(cut && names.of_frames))
-            JK_TRACE_PUSH(notes_of(state), state->comparison->deviations, found);
+            JK_TRACE_PUSH(notes_of(comparer), comparer->comparison->deviations, found);
     }
 }
 
-bool jk_compare_sides(jk_comparer *state, jk_deviation names)
+bool jk_compare_sides(jk_comparer *comparer, jk_deviation names)
 {
-    const jk_sheet *sheet = &state->comparison->result->sheet;
+    const jk_sheet *sheet = &comparer->comparison->result->sheet;
     bool seen = false;
-    if (notes_of(state)->failed)
+    if (notes_of(comparer)->failed)
         return false;
-    find_common_time(state);
+    find_common_time(comparer);
     names.size = sizeof names;
     names.start_s = NAN;
-    names.origin = state->sensor.origin;
+    names.origin = comparer->sensor.origin;
     for (const jk_figures *one = sheet->figures; one < sheet->figures + sheet->count; one++) {
         names.region = one->summary.name;
         names.of_frames = names.region && jk_figures_are_frames(one);
-        jk_deviation found = measure(state, names, one->intervals, one->interval_count);
-        JK_TRACE_PUSH(notes_of(state), state->comparison->deviations, found);
+        jk_deviation found = measure(comparer, names, one->intervals, one->interval_count);
+        JK_TRACE_PUSH(notes_of(comparer), comparer->comparison->deviations, found);
         seen |= found.duration_s > 0;
-        if (names.region && (state->each || names.of_frames))
-            add_occurrences(state, one, names);
+        if (names.region && (comparer->each || names.of_frames))
+            add_occurrences(comparer, one, names);
     }
     return seen;
 }
 
-bool jk_comparer_prepare(jk_comparer *state)
+bool jk_comparer_prepare(jk_comparer *comparer)
 {
-    state->next_occurrence =
-        calloc(state->trace->regions.count + 1, sizeof *state->next_occurrence);
-    bool allocated = state->next_occurrence != NULL;
-    for (size_t i = state->trace->regions.count; allocated && i-- > 0;) {
-        uint64_t name =
-            (uintptr_t)jk_names_keep(&notes_of(state)->names, state->trace->regions.items[i].name);
-        state->next_occurrence[i] = jk_map_get(&state->first_occurrence, name) + 1;
-        allocated = jk_map_set(&state->first_occurrence, name, i);
+    comparer->next_occurrence =
+        calloc(comparer->trace->regions.count + 1, sizeof *comparer->next_occurrence);
+    bool allocated = comparer->next_occurrence != NULL;
+    for (size_t i = comparer->trace->regions.count; allocated && i-- > 0;) {
+        uint64_t name = (uintptr_t)jk_names_keep(&notes_of(comparer)->names,
+                                                 comparer->trace->regions.items[i].name);
+        comparer->next_occurrence[i] = jk_map_get(&comparer->first_occurrence, name) + 1;
+        allocated = jk_map_set(&comparer->first_occurrence, name, i);
     }
     return allocated;
 }
 
-void jk_comparer_free(jk_comparer *state)
+void jk_comparer_free(jk_comparer *comparer)
 {
-    jk_side *sides[] = {&state->sensor, &state->reference};
+    jk_side *sides[] = {&comparer->sensor, &comparer->reference};
     for (size_t i = 0; i < JK_LENGTH(sides); i++) {
         free((void *)sides[i]->raw.items);
         free((void *)sides[i]->corrected.items);
     }
-    free(state->next_occurrence);
-    free(state->common.items);
-    jk_map_free(&state->first_occurrence);
+    free(comparer->next_occurrence);
+    free(comparer->common.items);
+    jk_map_free(&comparer->first_occurrence);
 }

@@ -18,12 +18,12 @@ typedef struct jk_held_row {
     int64_t offset_ns;
 } held_row;
 
-static void find_offsets(jk_arrivals *self)
+static void find_offsets(jk_arrivals *arrivals)
 {
-    for (size_t i = self->held.count; i-- > 0;) {
-        held_row *one = &self->held.items[i];
+    for (size_t i = arrivals->held.count; i-- > 0;) {
+        held_row *one = &arrivals->held.items[i];
         one->offset_ns = one->row.arrived_ns - one->row.device_ns;
-        if (i + 1 == self->held.count)
+        if (i + 1 == arrivals->held.count)
             continue;
         int64_t by_next_ns =
             one[1].offset_ns + (one[1].row.device_ns - one->row.device_ns) / DRIFT_PARTS;
@@ -31,46 +31,48 @@ static void find_offsets(jk_arrivals *self)
     }
 }
 
-static void pass_on(jk_arrivals *self, const held_row *one)
+static void pass_on(jk_arrivals *arrivals, const held_row *one)
 {
     int64_t time_ns = one->row.device_ns + one->offset_ns;
-    time_ns = time_ns > self->passed_ns ? time_ns : self->passed_ns;
-    bool lost = self->flowing && one->offset_ns - self->offset_ns > LEAST_LOSS_NS;
+    time_ns = time_ns > arrivals->passed_ns ? time_ns : arrivals->passed_ns;
+    bool lost = arrivals->flowing && one->offset_ns - arrivals->offset_ns > LEAST_LOSS_NS;
     /* What had piled up before a loss seems to come after it, so the gap runs to its arrival. */
-    if (lost || (!self->flowing && self->passed_ns))
-        jk_sink_gap(self->sink, (jk_gap){self->series, self->passed_ns, one->row.arrived_ns,
-                                         lost ? "samples were lost" : "the connection was lost"});
-    jk_sink_row(self->sink, self->series, time_ns, one->row.values, self->columns);
-    self->losses += lost;
-    self->flowing = true;
-    self->offset_ns = one->offset_ns;
-    self->passed_ns = time_ns;
+    if (lost || (!arrivals->flowing && arrivals->passed_ns))
+        jk_sink_gap(arrivals->sink,
+                    (jk_gap){arrivals->series, arrivals->passed_ns, one->row.arrived_ns,
+                             lost ? "samples were lost" : "the connection was lost"});
+    jk_sink_row(arrivals->sink, arrivals->series, time_ns, one->row.values, arrivals->columns);
+    arrivals->flowing = true;
+    arrivals->offset_ns = one->offset_ns;
+    arrivals->passed_ns = time_ns;
 }
 
-static void release(jk_arrivals *self, int64_t arrived_by_ns)
+static void release(jk_arrivals *arrivals, int64_t arrived_by_ns)
 {
     size_t count = 0;
-    find_offsets(self);
-    while (count < self->held.count && self->held.items[count].row.arrived_ns <= arrived_by_ns)
-        pass_on(self, &self->held.items[count++]);
-    self->held.count -= count;
+    find_offsets(arrivals);
+    while (count < arrivals->held.count &&
+           arrivals->held.items[count].row.arrived_ns <= arrived_by_ns)
+        pass_on(arrivals, &arrivals->held.items[count++]);
+    arrivals->held.count -= count;
     if (count)
-        memmove(self->held.items, self->held.items + count, self->held.count * sizeof(held_row));
+        memmove(arrivals->held.items, arrivals->held.items + count,
+                arrivals->held.count * sizeof(held_row));
 }
 
-void jk_arrivals_add(jk_arrivals *self, const jk_arrival *row)
+void jk_arrivals_add(jk_arrivals *arrivals, const jk_arrival *row)
 {
     /* Not at once when a backlog begins to arrive, but once it has. */
-    size_t count = self->held.count;
-    int64_t latest_ns = count ? self->held.items[count - 1].row.arrived_ns : 0;
-    if (count && latest_ns - self->held.items[0].row.arrived_ns > 3 * HOLD_NS / 2)
-        release(self, latest_ns - HOLD_NS);
-    if (!JK_PUSH(self->held, (held_row){.row = *row}))
-        jk_arrivals_flush(self);
+    size_t count = arrivals->held.count;
+    int64_t latest_ns = count ? arrivals->held.items[count - 1].row.arrived_ns : 0;
+    if (count && latest_ns - arrivals->held.items[0].row.arrived_ns > 3 * HOLD_NS / 2)
+        release(arrivals, latest_ns - HOLD_NS);
+    if (!JK_PUSH(arrivals->held, (held_row){.row = *row}))
+        jk_arrivals_flush(arrivals);
 }
 
-void jk_arrivals_flush(jk_arrivals *self)
+void jk_arrivals_flush(jk_arrivals *arrivals)
 {
-    release(self, JK_TIME_LIMIT_NS);
-    self->flowing = false;
+    release(arrivals, JK_TIME_LIMIT_NS);
+    arrivals->flowing = false;
 }

@@ -21,7 +21,6 @@ typedef struct jk_arrivals {
     bool flowing;      /* a row has been passed on since the stream began */
     int64_t offset_ns; /* from the device's clock to ours, for that row */
     int64_t passed_ns; /* its time */
-    size_t losses;
 } jk_arrivals;
 
 void jk_arrivals_add(jk_arrivals *arrivals, const jk_arrival *row);

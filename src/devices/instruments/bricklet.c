@@ -38,15 +38,16 @@ static const firmware firmwares[] = {
     {"timestamp", 8, 26, 1, 29},
 };
 
-static jk_status call(jk_bricklet *self, uint8_t function, const void *payload, size_t size,
+static jk_status call(jk_bricklet *bricklet, uint8_t function, const void *payload, size_t size,
                       void *answer, size_t answer_size, jk_error **error)
 {
     jk_packet reply;
-    JK_TRY(jk_brickd_call(self->brickd, (jk_request){self->uid, self->id, function, payload, size},
+    JK_TRY(jk_brickd_call(bricklet->brickd,
+                          (jk_request){bricklet->uid, bricklet->id, function, payload, size},
                           &reply, error));
     if (reply.error >> 6 || jk_payload_size(&reply) != answer_size)
         return jk_fail(error, JK_ERROR_SENSOR, NULL,
-                       "%s: its reply to function %d has error code %d and %zu bytes", self->id,
+                       "%s: its reply to function %d has error code %d and %zu bytes", bricklet->id,
                        function, reply.error >> 6, jk_payload_size(&reply));
     if (answer)
         memcpy(answer, reply.payload, answer_size);
@@ -62,263 +63,273 @@ static int64_t cycle_ns(const uint8_t averaging[3])
 }
 
 /* The longest cycle within the period, so that each sample is new and covers the most. */
-static void suit_period(jk_bricklet *self)
+static void suit_period(jk_bricklet *bricklet)
 {
     for (uint8_t count = 0; count < 8; count++)
         for (uint8_t time = 0; time < 8; time++) {
             uint8_t setting[3] = {count, time, time};
-            if (cycle_ns(setting) <= self->period_ns &&
-                cycle_ns(setting) > cycle_ns(self->averaging))
-                memcpy(self->averaging, setting, sizeof setting);
+            if (cycle_ns(setting) <= bricklet->period_ns &&
+                cycle_ns(setting) > cycle_ns(bricklet->averaging))
+                memcpy(bricklet->averaging, setting, sizeof setting);
         }
     /* These send each conversion, but no more than one a millisecond. */
-    if (self->firmware->get_clock)
-        self->period_ns =
-            cycle_ns(self->averaging) > JK_NS_PER_MS ? cycle_ns(self->averaging) : JK_NS_PER_MS;
+    if (bricklet->firmware->get_clock)
+        bricklet->period_ns = cycle_ns(bricklet->averaging) > JK_NS_PER_MS
+                                  ? cycle_ns(bricklet->averaging)
+                                  : JK_NS_PER_MS;
 }
 
-static void add_channels(jk_bricklet *self, jk_sensors *sensors)
+static void add_channels(jk_bricklet *bricklet, jk_sensors *sensors)
 {
-    bool stamps = self->firmware->get_clock;
-    jk_origin origin = self->simulated ? JK_ORIGIN_SIMULATED : JK_ORIGIN_MEASURED;
-    self->series = jk_sensors_add_stream(sensors, self->period_ns);
+    bool stamps = bricklet->firmware->get_clock;
+    jk_origin origin = bricklet->simulated ? JK_ORIGIN_SIMULATED : JK_ORIGIN_MEASURED;
+    bricklet->series = jk_sensors_add_stream(sensors, bricklet->period_ns);
     /* A stamp marks the end of the averaging. A stock sample is of unknown age. */
-    jk_sensors_add(sensors, self->series,
-                   (jk_channel){.id = self->id,
-                                .label = strchr(self->id, '/') + 1,
+    jk_sensors_add(sensors, bricklet->series,
+                   (jk_channel){.id = bricklet->id,
+                                .label = strchr(bricklet->id, '/') + 1,
                                 .kind = stamps ? JK_KIND_MEAN : JK_KIND_INSTANT,
                                 .response = stamps ? "none" : NULL,
-                                .response_stdev_s = stamps ? 0 : jk_seconds(self->period_ns),
+                                .response_stdev_s = stamps ? 0 : jk_seconds(bricklet->period_ns),
                                 .origin = origin,
                                 .step = 1e-3,
                                 .limit_w = 720});
     if (!stamps)
         return;
     const char *endings[] = {JK_CLOCK_STAMP, JK_CLOCK_SYNC, JK_CLOCK_ROUND_TRIP};
-    self->sync_series = jk_sensors_add_stream(sensors, SYNC_PERIOD_NS);
+    bricklet->sync_series = jk_sensors_add_stream(sensors, SYNC_PERIOD_NS);
     for (size_t i = 0; i < JK_LENGTH(endings); i++)
-        jk_sensors_add(sensors, i ? self->sync_series : self->series,
-                       (jk_channel){.id = jk_sensors_text(sensors, "%s%s", self->id, endings[i]),
-                                    .device = self->id,
-                                    .quantity = JK_QUANTITY_TIME,
-                                    .origin = origin,
-                                    .step = i < 2 ? 1e-3 : 0});
+        jk_sensors_add(
+            sensors, i ? bricklet->sync_series : bricklet->series,
+            (jk_channel){.id = jk_sensors_text(sensors, "%s%s", bricklet->id, endings[i]),
+                         .device = bricklet->id,
+                         .quantity = JK_QUANTITY_TIME,
+                         .origin = origin,
+                         .step = i < 2 ? 1e-3 : 0});
 }
 
-jk_status jk_bricklet_open(jk_bricklet *self, jk_sensors *sensors, jk_error **error)
+jk_status jk_bricklet_open(jk_bricklet *bricklet, jk_sensors *sensors, jk_error **error)
 {
     jk_packet reply;
-    JK_TRY(jk_brickd_call(self->brickd, (jk_request){self->uid, self->id, .function = TELLTALE},
-                          &reply, error));
-    self->firmware = firmwares;
+    JK_TRY(jk_brickd_call(bricklet->brickd,
+                          (jk_request){bricklet->uid, bricklet->id, .function = TELLTALE}, &reply,
+                          error));
+    bricklet->firmware = firmwares;
     for (size_t i = 0; i < JK_LENGTH(firmwares) && reply.error >> 6 == 0; i++)
         if (firmwares[i].telltale_size == jk_payload_size(&reply))
-            self->firmware = &firmwares[i];
+            bricklet->firmware = &firmwares[i];
     double period_ms = round(1000 * jk_sensors_period_s(sensors, jk_seconds(JK_USUAL_PERIOD_NS)));
-    self->period_ns = (int64_t)fmin(fmax(period_ms, 1), 10000) * JK_NS_PER_MS;
-    self->seed = self->uid;
-    suit_period(self);
-    add_channels(self, sensors);
-    jk_trace_set_metadata(sensors->trace, jk_sensors_text(sensors, "%s/firmware", self->id),
-                          jk_sensors_text(sensors, "%d.%d.%d (%s)", self->version[0],
-                                          self->version[1], self->version[2],
-                                          self->firmware->name));
-    jk_trace_set_metadata(sensors->trace, jk_sensors_text(sensors, "%s/averaging_s", self->id),
-                          jk_sensors_text(sensors, "%g", jk_seconds(cycle_ns(self->averaging))));
+    bricklet->period_ns = (int64_t)fmin(fmax(period_ms, 1), 10000) * JK_NS_PER_MS;
+    bricklet->seed = bricklet->uid;
+    suit_period(bricklet);
+    add_channels(bricklet, sensors);
+    jk_trace_set_metadata(sensors->trace, jk_sensors_text(sensors, "%s/firmware", bricklet->id),
+                          jk_sensors_text(sensors, "%d.%d.%d (%s)", bricklet->version[0],
+                                          bricklet->version[1], bricklet->version[2],
+                                          bricklet->firmware->name));
+    jk_trace_set_metadata(
+        sensors->trace, jk_sensors_text(sensors, "%s/averaging_s", bricklet->id),
+        jk_sensors_text(sensors, "%g", jk_seconds(cycle_ns(bricklet->averaging))));
     return JK_OK;
 }
 
-bool jk_bricklet_lose(jk_bricklet *self, const char *cause)
+bool jk_bricklet_lose(jk_bricklet *bricklet, const char *cause)
 {
-    self->sending = false;
-    if (self->gap.cause)
+    bricklet->sending = false;
+    if (bricklet->gap.cause)
         return false;
-    self->gap = (jk_gap){self->series, self->sampled_ns, 0, cause};
+    bricklet->gap = (jk_gap){bricklet->series, bricklet->sampled_ns, 0, cause};
     return true;
 }
 
-static void close_gap(jk_bricklet *self)
+static void close_gap(jk_bricklet *bricklet)
 {
-    self->gap.end_ns = jk_now_ns();
-    if (self->gap.cause && self->samples)
-        jk_sink_gap(self->sink, self->gap);
-    self->gap.cause = NULL;
+    bricklet->gap.end_ns = jk_now_ns();
+    if (bricklet->gap.cause && bricklet->samples)
+        jk_sink_gap(bricklet->sink, bricklet->gap);
+    bricklet->gap.cause = NULL;
 }
 
 /* Its clock has 32 bits of milliseconds. */
-static int64_t unwrap(jk_bricklet *self, uint32_t reading_ms)
+static int64_t unwrap(jk_bricklet *bricklet, uint32_t reading_ms)
 {
-    return self->clock_ms += (int32_t)(reading_ms - (uint32_t)self->clock_ms);
+    return bricklet->clock_ms += (int32_t)(reading_ms - (uint32_t)bricklet->clock_ms);
 }
 
-static jk_status synchronise(jk_bricklet *self, jk_error **error)
+static jk_status synchronise(jk_bricklet *bricklet, jk_error **error)
 {
     uint32_t reading_ms = 0;
     int64_t asked_ns = jk_now_ns();
-    JK_TRY(call(self, self->firmware->get_clock, NULL, 0, &reading_ms, sizeof reading_ms, error));
+    JK_TRY(call(bricklet, bricklet->firmware->get_clock, NULL, 0, &reading_ms, sizeof reading_ms,
+                error));
     int64_t trip_ns = jk_now_ns() - asked_ns;
-    if (!self->clock_zero_ns)
-        self->clock_ms = reading_ms;
-    int64_t zero_ns = asked_ns + trip_ns / 2 - unwrap(self, reading_ms) * JK_NS_PER_MS;
-    if (self->clock_zero_ns && llabs(zero_ns - self->clock_zero_ns) > 2 * self->brickd->timeout_ns)
-        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: its clock jumped", self->id);
-    self->clock_zero_ns = zero_ns;
-    jk_sink_row(self->sink, self->sync_series, asked_ns + trip_ns / 2,
-                (double[]){(double)self->clock_ms / 1000, jk_seconds(trip_ns)}, 2);
+    if (!bricklet->clock_zero_ns)
+        bricklet->clock_ms = reading_ms;
+    int64_t zero_ns = asked_ns + trip_ns / 2 - unwrap(bricklet, reading_ms) * JK_NS_PER_MS;
+    if (bricklet->clock_zero_ns &&
+        llabs(zero_ns - bricklet->clock_zero_ns) > 2 * bricklet->brickd->timeout_ns)
+        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: its clock jumped", bricklet->id);
+    bricklet->clock_zero_ns = zero_ns;
+    jk_sink_row(bricklet->sink, bricklet->sync_series, asked_ns + trip_ns / 2,
+                (double[]){(double)bricklet->clock_ms / 1000, jk_seconds(trip_ns)}, 2);
     /* At uneven times, so that the errors of its whole milliseconds average out. */
-    self->next_sync_ns = asked_ns + (int64_t)((0.5 + jk_random(&self->seed)) * SYNC_PERIOD_NS);
+    bricklet->next_sync_ns =
+        asked_ns + (int64_t)((0.5 + jk_random(&bricklet->seed)) * SYNC_PERIOD_NS);
     return JK_OK;
 }
 
-static jk_status synchronise_well(jk_bricklet *self, jk_error **error)
+static jk_status synchronise_well(jk_bricklet *bricklet, jk_error **error)
 {
-    for (int i = 0; self->firmware->get_clock && i < SYNC_BURST; i++)
-        JK_TRY(synchronise(self, error));
+    for (int i = 0; bricklet->firmware->get_clock && i < SYNC_BURST; i++)
+        JK_TRY(synchronise(bricklet, error));
     return JK_OK;
 }
 
-static jk_status begin_sending(jk_bricklet *self, jk_error **error)
+static jk_status begin_sending(jk_bricklet *bricklet, jk_error **error)
 {
-    const firmware *kind = self->firmware;
-    if (!self->has_found) {
-        JK_TRY(call(self, GET_AVERAGING, NULL, 0, self->found_averaging, 3, error));
-        JK_TRY(call(self, kind->set_callback + 1, NULL, 0, self->found_callback, kind->setting_size,
-                    error));
-        self->has_found = true;
+    const firmware *kind = bricklet->firmware;
+    if (!bricklet->has_found) {
+        JK_TRY(call(bricklet, GET_AVERAGING, NULL, 0, bricklet->found_averaging, 3, error));
+        JK_TRY(call(bricklet, kind->set_callback + 1, NULL, 0, bricklet->found_callback,
+                    kind->setting_size, error));
+        bricklet->has_found = true;
     }
-    JK_TRY(call(self, SET_AVERAGING, self->averaging, 3, NULL, 0, error));
+    JK_TRY(call(bricklet, SET_AVERAGING, bricklet->averaging, 3, NULL, 0, error));
     /* Stock: a period in milliseconds, and no threshold. Otherwise just "on". */
     uint8_t setting[14] = {1, [5] = 'x'};
     if (kind->get_clock)
-        jk_sink_row(self->sink, self->sync_series, jk_now_ns(), (double[]){NAN, NAN}, 2);
+        jk_sink_row(bricklet->sink, bricklet->sync_series, jk_now_ns(), (double[]){NAN, NAN}, 2);
     else
-        memcpy(setting, &(uint32_t){(uint32_t)(self->period_ns / JK_NS_PER_MS)}, sizeof(uint32_t));
-    self->clock_zero_ns = 0;
-    self->stamp_ms = -1;
-    self->lateness = (jk_lateness){0};
-    JK_TRY(synchronise_well(self, error));
-    JK_TRY(call(self, kind->set_callback, setting, kind->setting_size, NULL, 0, error));
-    close_gap(self);
-    self->sampled_ns = self->checked_ns = jk_now_ns();
-    self->sending = true;
+        memcpy(setting, &(uint32_t){(uint32_t)(bricklet->period_ns / JK_NS_PER_MS)},
+               sizeof(uint32_t));
+    bricklet->clock_zero_ns = 0;
+    bricklet->stamp_ms = -1;
+    bricklet->lateness = (jk_lateness){0};
+    JK_TRY(synchronise_well(bricklet, error));
+    JK_TRY(call(bricklet, kind->set_callback, setting, kind->setting_size, NULL, 0, error));
+    close_gap(bricklet);
+    bricklet->sampled_ns = bricklet->checked_ns = jk_now_ns();
+    bricklet->sending = true;
     return JK_OK;
 }
 
 /* After a fault on its I2C bus the firmware reads zero and falls back to its default, unasked. */
-static jk_status check_averaging(jk_bricklet *self, jk_error **error)
+static jk_status check_averaging(jk_bricklet *bricklet, jk_error **error)
 {
     uint8_t now[3];
-    JK_TRY(call(self, GET_AVERAGING, NULL, 0, now, sizeof now, error));
-    if (memcmp(now, self->averaging, sizeof now) != 0) {
-        jk_bricklet_lose(self, "the bricklet lost its settings");
-        self->gap.start_ns = self->checked_ns;
-        jk_sink_warn(self->sink,
+    JK_TRY(call(bricklet, GET_AVERAGING, NULL, 0, now, sizeof now, error));
+    if (memcmp(now, bricklet->averaging, sizeof now) != 0) {
+        jk_bricklet_lose(bricklet, "the bricklet lost its settings");
+        bricklet->gap.start_ns = bricklet->checked_ns;
+        jk_sink_warn(bricklet->sink,
                      "%s: its averaging changed during the run, by a fault or another program, so "
                      "its readings since the last check are left out",
-                     self->id);
+                     bricklet->id);
     }
-    self->checked_ns = jk_now_ns();
+    bricklet->checked_ns = jk_now_ns();
     return JK_OK;
 }
 
-jk_status jk_bricklet_tend(jk_bricklet *self, jk_error **error)
+jk_status jk_bricklet_tend(jk_bricklet *bricklet, jk_error **error)
 {
-    if (!self->sending)
-        return begin_sending(self, error);
+    if (!bricklet->sending)
+        return begin_sending(bricklet, error);
     int64_t now_ns = jk_now_ns();
-    if (self->brickd->heard_ns - self->sampled_ns > self->brickd->timeout_ns + 2 * self->period_ns)
-        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it stopped sending", self->id);
-    if (now_ns - self->checked_ns > CHECK_PERIOD_NS)
-        return check_averaging(self, error);
-    return self->firmware->get_clock && now_ns > self->next_sync_ns ? synchronise(self, error)
-                                                                    : JK_OK;
+    if (bricklet->brickd->heard_ns - bricklet->sampled_ns >
+        bricklet->brickd->timeout_ns + 2 * bricklet->period_ns)
+        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it stopped sending", bricklet->id);
+    if (now_ns - bricklet->checked_ns > CHECK_PERIOD_NS)
+        return check_averaging(bricklet, error);
+    return bricklet->firmware->get_clock && now_ns > bricklet->next_sync_ns
+               ? synchronise(bricklet, error)
+               : JK_OK;
 }
 
 /* A loss makes every later sample a period late, and a mere delay does not: so the earliest of each
  * window is compared. Rounding each time keeps the drift of its clock out of the count. */
-static void count_by_lateness(jk_bricklet *self, int64_t arrived_ns)
+static void count_by_lateness(jk_bricklet *bricklet, int64_t arrived_ns)
 {
-    jk_lateness *late = &self->lateness;
-    int64_t late_ns = arrived_ns - late->count * self->period_ns;
+    jk_lateness *late = &bricklet->lateness;
+    int64_t late_ns = arrived_ns - late->count * bricklet->period_ns;
     if (late->count && arrived_ns >= late->window_end_ns) {
         if (late->has_before)
-            self->lost +=
-                llround((double)(late->least_ns - late->least_before_ns) / (double)self->period_ns);
+            bricklet->lost += llround((double)(late->least_ns - late->least_before_ns) /
+                                      (double)bricklet->period_ns);
         late->least_before_ns = late->least_ns;
         late->has_before = true;
     }
     if (!late->count++ || arrived_ns >= late->window_end_ns) {
-        late->window_end_ns = arrived_ns + 200 * JK_NS_PER_MS + 4 * self->period_ns;
+        late->window_end_ns = arrived_ns + 200 * JK_NS_PER_MS + 4 * bricklet->period_ns;
         late->least_ns = late_ns;
     }
     late->least_ns = late_ns < late->least_ns ? late_ns : late->least_ns;
 }
 
 /* Lost samples become failed readings. Two of those are enough for a gap. */
-static void count_by_stamp(jk_bricklet *self, int64_t arrived_ns, int64_t stamp_ms)
+static void count_by_stamp(jk_bricklet *bricklet, int64_t arrived_ns, int64_t stamp_ms)
 {
-    double period_ms = 1000 * jk_seconds(self->period_ns);
-    double step_ms = self->stamp_ms < 0 ? 0 : (double)(stamp_ms - self->stamp_ms);
+    double period_ms = 1000 * jk_seconds(bricklet->period_ns);
+    double step_ms = bricklet->stamp_ms < 0 ? 0 : (double)(stamp_ms - bricklet->stamp_ms);
     int64_t lost = step_ms - 1 > 1.5 * period_ms ? llround(step_ms / period_ms) - 1 : 0;
     for (int i = 1; i <= lost && i <= 2; i++)
-        jk_sink_row(self->sink, self->series, arrived_ns,
-                    (double[]){NAN, ((double)self->stamp_ms + i * period_ms) / 1000}, 2);
-    self->lost += lost;
-    self->stamp_ms = stamp_ms;
+        jk_sink_row(bricklet->sink, bricklet->series, arrived_ns,
+                    (double[]){NAN, ((double)bricklet->stamp_ms + i * period_ms) / 1000}, 2);
+    bricklet->lost += lost;
+    bricklet->stamp_ms = stamp_ms;
 }
 
-void jk_bricklet_take(jk_bricklet *self, const jk_packet *callback)
+void jk_bricklet_take(jk_bricklet *bricklet, const jk_packet *callback)
 {
     struct {
         int32_t power_mw;
         uint32_t stamp_ms;
     } sample = {0};
-    size_t columns = self->firmware && self->firmware->get_clock ? 2 : 1;
-    if (!self->sending || !self->firmware ||
-        callback->function != self->firmware->set_callback + 2 ||
+    size_t columns = bricklet->firmware && bricklet->firmware->get_clock ? 2 : 1;
+    if (!bricklet->sending || !bricklet->firmware ||
+        callback->function != bricklet->firmware->set_callback + 2 ||
         jk_payload_size(callback) != columns * sizeof(uint32_t))
         return;
     memcpy(&sample, callback->payload, jk_payload_size(callback));
-    int64_t arrived_ns = self->brickd->heard_ns;
+    int64_t arrived_ns = bricklet->brickd->heard_ns;
     if (columns == 2)
-        count_by_stamp(self, arrived_ns, unwrap(self, sample.stamp_ms));
+        count_by_stamp(bricklet, arrived_ns, unwrap(bricklet, sample.stamp_ms));
     else
-        count_by_lateness(self, arrived_ns);
-    jk_sink_row(self->sink, self->series, arrived_ns,
-                (double[]){sample.power_mw / 1000.0, (double)self->stamp_ms / 1000}, columns);
-    self->negative += sample.power_mw < 0;
-    self->sampled_ns = arrived_ns;
-    self->samples++;
+        count_by_lateness(bricklet, arrived_ns);
+    jk_sink_row(bricklet->sink, bricklet->series, arrived_ns,
+                (double[]){sample.power_mw / 1000.0, (double)bricklet->stamp_ms / 1000}, columns);
+    bricklet->negative += sample.power_mw < 0;
+    bricklet->sampled_ns = arrived_ns;
+    bricklet->samples++;
 }
 
-static jk_status put_back(jk_bricklet *self, jk_error **error)
+static jk_status put_back(jk_bricklet *bricklet, jk_error **error)
 {
-    if (self->brickd->socket < 0 || !self->present)
-        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it cannot be reached", self->id);
-    if (self->sending) {
-        JK_TRY(synchronise_well(self, error));
-        JK_TRY(check_averaging(self, error));
+    if (bricklet->brickd->socket < 0 || !bricklet->present)
+        return jk_fail(error, JK_ERROR_SENSOR, NULL, "%s: it cannot be reached", bricklet->id);
+    if (bricklet->sending) {
+        JK_TRY(synchronise_well(bricklet, error));
+        JK_TRY(check_averaging(bricklet, error));
     }
-    JK_TRY(call(self, self->firmware->set_callback, self->found_callback,
-                self->firmware->setting_size, NULL, 0, error));
-    return call(self, SET_AVERAGING, self->found_averaging, 3, NULL, 0, error);
+    JK_TRY(call(bricklet, bricklet->firmware->set_callback, bricklet->found_callback,
+                bricklet->firmware->setting_size, NULL, 0, error));
+    return call(bricklet, SET_AVERAGING, bricklet->found_averaging, 3, NULL, 0, error);
 }
 
-void jk_bricklet_finish(jk_bricklet *self)
+void jk_bricklet_finish(jk_bricklet *bricklet)
 {
     jk_error *error = NULL;
-    if (self->has_found && put_back(self, &error) != JK_OK)
-        jk_sink_failure(self->sink, error, "its settings were not put back");
-    self->sending = false;
-    close_gap(self);
-    long long lost = self->lost > 0 ? self->lost : 0;
-    jk_sink_fact(self->sink, self->id, "lost_samples", "%lld", lost);
+    if (bricklet->has_found && put_back(bricklet, &error) != JK_OK)
+        jk_sink_failure(bricklet->sink, error, "its settings were not put back");
+    bricklet->sending = false;
+    close_gap(bricklet);
+    long long lost = bricklet->lost > 0 ? bricklet->lost : 0;
+    jk_sink_fact(bricklet->sink, bricklet->id, "lost_samples", "%lld", lost);
     if (lost)
-        jk_sink_warn(self->sink,
+        jk_sink_warn(bricklet->sink,
                      "%s: %lld of %lld samples were lost; a period longer than %s loses fewer",
-                     self->id, lost, lost + (long long)self->samples,
-                     jk_show(jk_seconds(self->period_ns), JK_QUANTITY_TIME).text);
-    if (self->negative > self->samples / 2)
-        jk_sink_warn(self->sink, "%s: its power is negative, so IN and OUT are probably swapped",
-                     self->id);
+                     bricklet->id, lost, lost + (long long)bricklet->samples,
+                     jk_show(jk_seconds(bricklet->period_ns), JK_QUANTITY_TIME).text);
+    if (bricklet->negative > bricklet->samples / 2)
+        jk_sink_warn(bricklet->sink,
+                     "%s: its power is negative, so IN and OUT are probably swapped", bricklet->id);
 }

@@ -31,30 +31,30 @@ static void configure_input(jk_scpi *scpi, const jk_input_setup *input)
 }
 
 /* Each but the first is triggered by the one before it. */
-static void configure_trigger(const jk_scope *self)
+static void configure_trigger(const jk_scope *scope)
 {
-    const jk_chain_setup *chain = self->chain;
-    bool first = self->setup == chain->scopes;
+    const jk_chain_setup *chain = scope->chain;
+    bool first = scope->setup == chain->scopes;
     unsigned input =
         first && chain->trigger_input > 0 ? (unsigned)chain->trigger_input : EXTERNAL_INPUT;
-    jk_scpi_send(self->scpi, "TRIG:A:MODE NORM");
+    jk_scpi_send(scope->scpi, "TRIG:A:MODE NORM");
     if (input == EXTERNAL_INPUT)
-        jk_scpi_send(self->scpi, "TRIG:A:SOUR EXT");
+        jk_scpi_send(scope->scpi, "TRIG:A:SOUR EXT");
     else
-        jk_scpi_send(self->scpi, "TRIG:A:SOUR CH%u", input);
-    jk_scpi_send(self->scpi, "TRIG:A:TYPE EDGE");
-    jk_scpi_send(self->scpi, "TRIG:A:HOLD:MODE OFF");
-    jk_scpi_send(self->scpi, "TRIG:A:EDGE:SLOP %s", first && chain->trigger_falls ? "NEG" : "POS");
-    jk_scpi_send(self->scpi, "TRIG:A:LEV%u:VAL %.9g", input,
+        jk_scpi_send(scope->scpi, "TRIG:A:SOUR CH%u", input);
+    jk_scpi_send(scope->scpi, "TRIG:A:TYPE EDGE");
+    jk_scpi_send(scope->scpi, "TRIG:A:HOLD:MODE OFF");
+    jk_scpi_send(scope->scpi, "TRIG:A:EDGE:SLOP %s", first && chain->trigger_falls ? "NEG" : "POS");
+    jk_scpi_send(scope->scpi, "TRIG:A:LEV%u:VAL %.9g", input,
                  first ? chain->trigger_level_v : chain->chain_level_v);
-    jk_scpi_send(self->scpi, "TRIG:A:EDGE:COUP DC");
+    jk_scpi_send(scope->scpi, "TRIG:A:EDGE:COUP DC");
 }
 
-void jk_scope_configure(jk_scope *self)
+void jk_scope_configure(jk_scope *scope)
 {
-    jk_scpi *scpi = self->scpi;
-    const jk_scope_setup *setup = self->setup;
-    double length_s = jk_record_length_s(self->chain);
+    jk_scpi *scpi = scope->scpi;
+    const jk_scope_setup *setup = scope->setup;
+    double length_s = jk_record_length_s(scope->chain);
     jk_scpi_send(scpi, "*CLS");
     jk_scpi_send(scpi, "*RST");
     jk_scpi_ask(scpi, "*OPC?");
@@ -66,10 +66,10 @@ void jk_scope_configure(jk_scope *self)
     jk_scpi_send(scpi, "TIM:REF 8.33");
     jk_scpi_send(scpi, "TIM:POS 0");
     jk_scpi_send(scpi, "TRIG:OUT:MODE TRIG");
-    jk_scpi_send(scpi, "ACQ:POIN:VAL %.0f", length_s * self->chain->rate_hz);
+    jk_scpi_send(scpi, "ACQ:POIN:VAL %.0f", length_s * scope->chain->rate_hz);
     jk_scpi_send(scpi, "ACQ:NSIN:COUN 1");
     /* After the channels, since the level must lie within the range. */
-    configure_trigger(self);
+    configure_trigger(scope);
     jk_scpi_send(scpi, "FORM REAL,32");
     jk_scpi_send(scpi, "FORM:BORD LSBF");
     jk_scpi_send(scpi, "*ESE 1");
@@ -80,8 +80,8 @@ void jk_scope_configure(jk_scope *self)
         double offset = jk_scpi_number(scpi, "CHAN%u:OFFS?", setup->inputs[i].number);
         if (!(range > 0) || isnan(offset))
             jk_scpi_fail(scpi, "it does not tell the range of input %u", setup->inputs[i].number);
-        self->lowest[i] = offset - range / 2;
-        self->highest[i] = offset + range / 2;
+        scope->lowest[i] = offset - range / 2;
+        scope->highest[i] = offset + range / 2;
     }
 }
 
@@ -91,56 +91,56 @@ static bool has_bit(jk_scpi *scpi, const char *query, unsigned bit)
     return bits >= 0 && bits <= UINT16_MAX && (unsigned)bits & bit;
 }
 
-static bool is_waiting(const jk_scope *self)
+static bool is_waiting(const jk_scope *scope)
 {
-    return has_bit(self->scpi, "STAT:OPER:COND?", WAITING_FOR_TRIGGER);
+    return has_bit(scope->scpi, "STAT:OPER:COND?", WAITING_FOR_TRIGGER);
 }
 
-void jk_scope_arm(jk_scope *self)
+void jk_scope_arm(jk_scope *scope)
 {
-    jk_scpi_wake(self->scpi);
-    jk_scpi_send(self->scpi, "*CLS");
-    jk_scpi_send(self->scpi, "SING");
-    jk_scpi_send(self->scpi, "*OPC");
-    self->armed = !jk_scpi_failed(self->scpi);
+    jk_scpi_wake(scope->scpi);
+    jk_scpi_send(scope->scpi, "*CLS");
+    jk_scpi_send(scope->scpi, "SING");
+    jk_scpi_send(scope->scpi, "*OPC");
+    scope->armed = !jk_scpi_failed(scope->scpi);
     /* It has to record what goes before the trigger first. */
-    int64_t deadline_ns =
-        jk_now_ns() + jk_nanoseconds(self->chain->duration_s / 4) + jk_scpi_timeout_ns(self->scpi);
-    while (!is_waiting(self) && !jk_scpi_failed(self->scpi)) {
+    int64_t deadline_ns = jk_now_ns() + jk_nanoseconds(scope->chain->duration_s / 4) +
+                          jk_scpi_timeout_ns(scope->scpi);
+    while (!is_waiting(scope) && !jk_scpi_failed(scope->scpi)) {
         if (jk_now_ns() > deadline_ns)
-            jk_scpi_fail(self->scpi, "it timed out before it was ready for a trigger");
+            jk_scpi_fail(scope->scpi, "it timed out before it was ready for a trigger");
         jk_sleep_until(jk_now_ns() + POLL_NS);
     }
 }
 
-void jk_scope_check_waiting(jk_scope *self)
+void jk_scope_check_waiting(jk_scope *scope)
 {
-    if (!is_waiting(self))
-        jk_scpi_fail(self->scpi, "something triggered it too soon");
+    if (!is_waiting(scope))
+        jk_scpi_fail(scope->scpi, "something triggered it too soon");
 }
 
-void jk_scope_await_record(jk_scope *self, int64_t trigger_ns)
+void jk_scope_await_record(jk_scope *scope, int64_t trigger_ns)
 {
-    jk_scpi *scpi = self->scpi;
-    int64_t duration_ns = jk_nanoseconds(self->chain->duration_s);
+    jk_scpi *scpi = scope->scpi;
+    int64_t duration_ns = jk_nanoseconds(scope->chain->duration_s);
     jk_scpi_wake(scpi);
     /* It may have rounded its time base up to the next of 1, 2 and 5. */
     int64_t deadline_ns = trigger_ns + 3 * duration_ns + jk_scpi_timeout_ns(scpi);
     while (!has_bit(scpi, "*ESR?", OPERATION_COMPLETE) && !jk_scpi_failed(scpi)) {
-        if (jk_now_ns() > trigger_ns + jk_scpi_timeout_ns(scpi) / 4 && is_waiting(self))
+        if (jk_now_ns() > trigger_ns + jk_scpi_timeout_ns(scpi) / 4 && is_waiting(scope))
             jk_scpi_fail(scpi, "its trigger never came, so check that cable and its level");
         else if (jk_now_ns() > deadline_ns)
             jk_scpi_fail(scpi, "it timed out before its record was complete");
         jk_sleep_until(jk_now_ns() + POLL_NS);
     }
-    self->armed = jk_scpi_failed(scpi);
+    scope->armed = jk_scpi_failed(scpi);
 }
 
-void jk_scope_disarm(jk_scope *self)
+void jk_scope_disarm(jk_scope *scope)
 {
-    if (self->armed && jk_scpi_connected(self->scpi))
-        jk_scpi_send(self->scpi, "ACQ:STAT BRE");
-    self->armed = false;
-    jk_status told_by_now = jk_scpi_status(self->scpi, NULL);
+    if (scope->armed && jk_scpi_connected(scope->scpi))
+        jk_scpi_send(scope->scpi, "ACQ:STAT BRE");
+    scope->armed = false;
+    jk_status told_by_now = jk_scpi_status(scope->scpi, NULL);
     (void)told_by_now;
 }

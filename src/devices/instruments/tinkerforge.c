@@ -171,7 +171,7 @@ static void take_turn(stack *self)
 /* Until each has sent two more samples, the second of which was surely taken after this call. */
 static void await_samples(stack *self)
 {
-    uint64_t wanted[MOST_BRICKLETS];
+    uint64_t wanted[MOST_BRICKLETS] = {0};
     for (size_t i = 0; i < self->count; i++)
         wanted[i] = self->bricklets[i].samples + 2;
     int64_t deadline_ns = jk_now_ns() + self->brickd.timeout_ns + 2 * self->bricklets->period_ns;
