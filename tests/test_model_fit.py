@@ -392,3 +392,12 @@ def test_two_columns_of_one_name_stay_apart():
     path.write_text(path.read_text().replace("idle_a", "loads"))
     assert sorted(fit(path, "-o", "model.json")["counters"]) == ["alu", "fpu", "loads #2"]
     assert chips.predict(path)["errors"]["mape"] < 1e-6
+
+
+def test_a_spreadsheets_total_is_no_workload():
+    table = chip(rows=3)
+    totals = ",".join(str(column.sum()) for column in without(table, "workload").values())
+    path = Path(save(table))
+    path.write_text(f"{path.read_text()}Total,{totals}\n")
+    found = fit(path)
+    assert found["cv"]["mape"] < 1e-6 and warns(found, "table.csv:92: the last row sums up")

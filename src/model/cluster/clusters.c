@@ -169,8 +169,8 @@ static jk_status cluster(jk_model_clusters *c, const char *table,
     if (c->count < 2 || c->cluster_count > c->count)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: too few workloads: %zu for %zu clusters",
                        c->samples.table.name, c->count, c->count < 2 ? 2 : c->cluster_count);
-    JK_TRY(find_components(c, &workloads, options->variance ? options->variance : USUAL_VARIANCE,
-                           error));
+    JK_TRY(find_components(c, &workloads,
+                           options->variance > 0 ? options->variance : USUAL_VARIANCE, error));
     return build_tree(c) ? JK_OK : jk_fail_memory(error);
 }
 

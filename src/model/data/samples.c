@@ -65,6 +65,33 @@ static jk_status read_row(jk_samples *samples, jk_error **error)
     return JK_OK;
 }
 
+/* Whether the row, if it is the last, is a spreadsheet's sums and not one more of a workload. */
+static bool is_summary(const jk_samples *samples)
+{
+    const char *first = jk_cell(&samples->table.row, 0);
+    bool sums =
+        jk_text_is_one_of(first, "total totals total: average") || jk_text_is(first, "grand total");
+    return sums && samples->rows.count > 0 && jk_samples_workload(samples, first) == JK_NO_INDEX;
+}
+
+static jk_status read_rows(jk_samples *samples, jk_error **error)
+{
+    jk_table *table = &samples->table;
+    while (!table->ended) {
+        bool summary = is_summary(samples);
+        size_t misfits = samples->misfits;
+        JK_TRY(read_row(samples, error));
+        JK_TRY(jk_table_next(table, error));
+        if (summary && table->ended) {
+            jk_trace_warn(samples->notes,
+                          "%s:%zu: the last row sums up the others, and was left out", table->name,
+                          samples->rows.items[--samples->rows.count].line);
+            samples->misfits = misfits;
+        }
+    }
+    return JK_OK;
+}
+
 static double cell_of(const jk_samples *samples, size_t row, jk_use use)
 {
     return jk_samples_have(samples, use) ? jk_samples_cell(samples, row, samples->columns[use])
@@ -179,10 +206,7 @@ jk_status jk_samples_read(jk_samples *samples, const jk_samples_request *request
     JK_TRY(jk_table_open(table, samples->input, read->decimal,
                          (jk_recogniser){jk_samples_recognise, .context = request}, error));
     JK_TRY(jk_samples_find_columns(samples, request, error));
-    while (!table->ended) {
-        JK_TRY(read_row(samples, error));
-        JK_TRY(jk_table_next(table, error));
-    }
+    JK_TRY(read_rows(samples, error));
     if (jk_input_is_cut(samples->input))
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the compressed file is cut off",
                        table->name);

@@ -131,7 +131,7 @@ static bool count_workloads(jk_side *side, jk_pool *pool)
 static jk_status fit(jk_model_fitting *f, bool compare, jk_error **error)
 {
     const jk_job *job = &f->job;
-    bool chooses = job->search || (job->kind != JK_MODEL_PER_FREQUENCY && !job->anchor_mhz);
+    bool chooses = job->search || (job->kind != JK_MODEL_PER_FREQUENCY && job->anchor_mhz == 0);
     jk_groups folds;
     if (!count_workloads(&f->train, &f->pool) || !count_workloads(&f->test, &f->pool) ||
         !jk_fold_rows(&folds, job->samples, &f->train.rows,

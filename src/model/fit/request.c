@@ -26,7 +26,7 @@ static jk_status check_values(const jk_model_fit_options *o, jk_error **error)
     else if (!(o->min_correlation >= 0 && o->min_correlation < 1 && o->max_correlation >= 0 &&
                o->max_correlation <= 1))
         fault = "a threshold of correlation lies between 0 and 1";
-    else if ((o->min_correlation || o->max_correlation) && o->search != JK_SEARCH_PEARSON)
+    else if (o->min_correlation + o->max_correlation > 0 && o->search != JK_SEARCH_PEARSON)
         fault = "the thresholds of correlation are for --select pearson";
     else if (o->criterion && o->search == JK_SEARCH_PEARSON)
         fault = "--select pearson goes by its two thresholds, not by a criterion";
@@ -38,7 +38,7 @@ static jk_status check_values(const jk_model_fit_options *o, jk_error **error)
 /* The options of one of the papers' kinds choose that kind. */
 static jk_status take_kind(jk_job *job, const jk_model_fit_options *o, jk_error **error)
 {
-    bool anchored = o->anchor_hz || o->static_w || has_any(o->idle);
+    bool anchored = o->anchor_hz > 0 || o->static_w > 0 || has_any(o->idle);
     job->kind = o->kind      ? o->kind
                 : anchored   ? JK_MODEL_UNIFIED
                 : o->compare ? JK_MODEL_PER_FREQUENCY
@@ -49,7 +49,7 @@ static jk_status take_kind(jk_job *job, const jk_model_fit_options *o, jk_error 
         fault = "--anchor, --static and --idle are for --kind unified";
     else if (job->kind == JK_MODEL_UNIFIED && (o->static_w > 0) == has_any(o->idle))
         fault = "a unified model needs one of --static and --idle";
-    else if (o->static_w && !o->anchor_hz)
+    else if (o->static_w > 0 && o->anchor_hz == 0)
         fault = "--static is the power at one voltage, so it needs --anchor";
     return fault ? jk_fail(error, JK_ERROR_ARGUMENT, NULL, "%s", fault) : JK_OK;
 }
@@ -157,15 +157,15 @@ jk_status jk_fitting_prepare(jk_model_fitting *fitting, const char *table,
     JK_TRY(jk_table_options_copy(&table_options, &read, o.table, error));
     o.table = &table_options;
     jk_job *job = &fitting->job;
-    *job =
-        (jk_job){.samples = &fitting->samples,
-                 .form = o.form ? o.form : JK_FORM_MLR,
-                 .temperature = o.temperature,
-                 .criterion = o.criterion,
-                 .min_correlation = o.min_correlation,
-                 .max_correlation = o.max_correlation ? o.max_correlation : USUAL_MAX_CORRELATION,
-                 .anchor_mhz = o.anchor_hz / 1e6,
-                 .leakage = {o.static_w, NAN, NAN, 0}};
+    *job = (jk_job){.samples = &fitting->samples,
+                    .form = o.form ? o.form : JK_FORM_MLR,
+                    .temperature = o.temperature,
+                    .criterion = o.criterion,
+                    .min_correlation = o.min_correlation,
+                    .max_correlation =
+                        o.max_correlation > 0 ? o.max_correlation : USUAL_MAX_CORRELATION,
+                    .anchor_mhz = o.anchor_hz / 1e6,
+                    .leakage = {o.static_w, NAN, NAN, 0}};
     JK_TRY(check_values(&o, error));
     JK_TRY(take_kind(job, &o, error));
     jk_samples_request request = {table, &read, .counts = table_options.counts};
@@ -175,7 +175,7 @@ jk_status jk_fitting_prepare(jk_model_fitting *fitting, const char *table,
     JK_TRY(jk_fitting_divide(fitting, &o, error));
     JK_TRY(read_extras(fitting, &o, error));
     JK_TRY(screen(fitting, &o, error));
-    if (job->anchor_mhz)
+    if (job->anchor_mhz > 0)
         JK_TRY(jk_samples_frequency(job->samples, &fitting->train.rows, &job->anchor_mhz, error));
     return check_voltages(fitting, error);
 }

@@ -70,7 +70,7 @@ static bool list_physical(training *t)
 static bool list_anchors(training *t)
 {
     jk_recipe recipe = {JK_MODEL_UNIFIED, JK_WEIGH_ROWS, .anchor_mhz = t->job->anchor_mhz};
-    if (recipe.anchor_mhz)
+    if (recipe.anchor_mhz > 0)
         return add_recipe(t, recipe);
     jk_groups clocks;
     bool room = jk_group_rows(&clocks, t->job->samples, t->rows, JK_BY_FREQUENCY, &t->pool);

@@ -165,6 +165,6 @@ void jk_gram_own_shares(jk_gram_solver *solver, const double *gram, size_t colum
     solver->used = 0;
     for (size_t j = 0; j < columns; j++) {
         double own = join(solver, j) ? solver->factor[(solver->used - 1) * (columns + 1)] : 0;
-        shares[j] = own ? own * own / gram[j * (columns + 2)] : 0;
+        shares[j] = own > 0 ? own * own / gram[j * (columns + 2)] : 0;
     }
 }

@@ -117,7 +117,8 @@ static jk_status solve(const jk_regression *problem, reduced *work, jk_solution 
     solution->condition = rank ? work->s[0] / work->s[rank - 1] : 1;
     solution->squares = squares_left(work, solution->coefficients);
     for (size_t j = 0; j < n; j++)
-        solution->coefficients[j] = work->scale[j] ? solution->coefficients[j] * work->scale[j] : 0;
+        solution->coefficients[j] =
+            work->scale[j] > 0 ? solution->coefficients[j] * work->scale[j] : 0;
     if (solution->inverse)
         invert(work, rank, solution->inverse);
     return JK_OK;

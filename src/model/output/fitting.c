@@ -84,7 +84,7 @@ static void describe_trials(jk_outlet *out, const jk_model_fitting *fitting)
                        : recipe->steep                   ? "1, V^2, V^4, V^6"
                                                          : "V^2");
         jk_outlet_text(out, "%s", jk_word(&jk_weightings, recipe->weighting));
-        jk_outlet_number(out, recipe->anchor_mhz ? recipe->anchor_mhz : NAN, 7);
+        jk_outlet_number(out, recipe->anchor_mhz > 0 ? recipe->anchor_mhz : NAN, 7);
         jk_outlet_percent(out, isfinite(trial->error_pct) ? trial->error_pct : NAN);
         jk_outlet_text(out, "%s", i == trained->chosen ? "yes" : "");
         jk_outlet_text(out, "%s", list);

@@ -38,7 +38,7 @@ static json_t *trials_to_json(const jk_model_fitting *fitting)
             json_pack("{ss ss sb so so so sb}", "kind", jk_word(&jk_model_kinds, recipe->kind),
                       "weights", jk_word(&jk_weightings, recipe->weighting), "steep_static",
                       recipe->steep, "anchor_mhz",
-                      jk_json_number(recipe->anchor_mhz ? recipe->anchor_mhz : NAN), "counters",
+                      jk_json_number(recipe->anchor_mhz > 0 ? recipe->anchor_mhz : NAN), "counters",
                       counters, "score_pct", jk_json_number(trial->error_pct), "chosen",
                       i == trained->chosen));
     }

@@ -59,7 +59,7 @@ void jk_model_operate(const jk_model *model, const jk_state *state, jk_operating
     if (model->kind == JK_MODEL_UNIFIED) {
         const jk_anchor *anchor = &model->anchor;
         double voltage = v2 / (anchor->volts * anchor->volts);
-        double leakage = anchor->static_w_per_c ? anchor->static_w_per_c * warmer : 0;
+        double leakage = anchor->static_w_per_c != 0 ? anchor->static_w_per_c * warmer : 0;
         per_second = anchor->mhz / f;
         point->scale = voltage / per_second;
         point->offset = (anchor->static_w + leakage) * voltage - anchor->static_w * point->scale;

@@ -137,14 +137,15 @@ jk_status jk_search_exhaustively(const jk_search *search, size_t count, jk_set *
                        "%zu of %zu counters make %.2g sets, too many to try", count, among,
                        sets_of(count, among));
     size_t size = grams->parts * grams->order * grams->order;
-    walk w = {search, grams, count, malloc(count * size * sizeof *w.levels), .set = *set};
-    if (!w.levels)
+    double *levels = malloc(count * size * sizeof *levels);
+    walk w = {search, grams, count, levels, .set = *set};
+    if (!levels)
         return jk_fail_memory(error);
     memcpy(w.levels, grams->values, size * sizeof *w.levels);
     for (size_t pivot = 0; pivot < grams->state_terms + set->count; pivot++)
         eliminate(&w, w.levels, w.levels, pivot, false);
     walk_sets(&w);
-    free(w.levels);
+    free(levels);
     double least = INFINITY;
     for (size_t i = 0; i < w.finalists; i++) {
         double own = jk_set_cost(search, &w.best[i].set);

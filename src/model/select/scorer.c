@@ -190,8 +190,10 @@ static const double *product_of(jk_scorer *s, size_t a, size_t b)
                                      starts[fold], starts[fold + 1]);
             without[fold + 1] = without[fold] + own[fold];
         }
-        for (size_t fold = s->folds; fold-- > 0; after += own[fold])
+        for (size_t fold = s->folds; fold-- > 0;) {
             without[fold] += after;
+            after += own[fold];
+        }
     }
     return product;
 }

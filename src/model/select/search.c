@@ -50,14 +50,15 @@ static double correlation(const jk_search *search, size_t a, size_t b)
 
 double jk_set_correlation(const jk_search *search, const jk_set *set)
 {
-    double largest = 0, sum = 0, pairs = 0;
+    double largest = 0, sum = 0;
     for (size_t i = 0; i < set->count; i++)
-        for (size_t j = 0; j < i; j++, pairs++) {
+        for (size_t j = 0; j < i; j++) {
             double r = correlation(search, set->members[i], set->members[j]);
             largest = r > largest ? r : largest;
             sum += r;
         }
-    return search->job->criterion == JK_CRITERION_MAX_CORRELATION || !pairs ? largest : sum / pairs;
+    bool mean = search->job->criterion == JK_CRITERION_MEAN_CORRELATION && set->count > 1;
+    return mean ? 2 * sum / (double)(set->count * (set->count - 1)) : largest;
 }
 
 double jk_set_cost(const jk_search *search, const jk_set *set)
