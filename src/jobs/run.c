@@ -1,4 +1,6 @@
 /* Measures a command: a baseline, warm-ups and repeats, all in one recording. */
+#include "jobs/run.h"
+
 #include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -17,6 +19,7 @@ static const double least_delay_s = 0.014;
 
 typedef struct job {
     jk_run_options options;
+    const jk_companion *companion;
     jk_stop own_stop; /* where the caller gave none */
     jk_stop *stop;
     jk_command commands[2];
@@ -110,33 +113,53 @@ static void measure_idle(job *run)
     jk_pause(run->session->settling.lead_in_s, &run->stop->requests, 0);
 }
 
-static jk_status run_all(job *run, jk_error **error)
+static void rest(job *run)
+{
+    jk_stop_pause(run->stop, run->session->settling.tail_s);
+    /* Runs of one length, back to back, could lock onto a sensor's own clock. */
+    jk_pause(jk_random(&run->seed) * fmax(least_delay_s, run->session->settling.update_s),
+             &run->stop->requests, 0);
+}
+
+static jk_status repeat(job *run, jk_error **error)
 {
     unsigned warmups = run->options.warmups * run->command_count;
     unsigned repeats = (run->options.repeats ? run->options.repeats : 1) * run->command_count;
-    jk_pause(run->session->settling.lead_in_s, &run->stop->requests, 0);
-    if (run->options.baseline_s > 0)
-        measure_idle(run);
     for (uint64_t i = 0;
          i < (uint64_t)warmups + repeats && !run->stop->requests && run->exit_status == 0; i++) {
         /* Once nothing can be recorded, more runs would only waste time. */
         if (i > 0 && jk_recorder_has_failed(&run->session->recorder))
             break;
+        if (i > 0)
+            rest(run);
         if (i < warmups)
             announce(run, "warm-up", (unsigned)i + 1, warmups);
         else
             announce(run, "run", (unsigned)(i - warmups) + 1, repeats);
-        /* Runs of one length, back to back, could lock onto a sensor's own clock. */
-        if (i > 0)
-            jk_pause(jk_random(&run->seed) * fmax(least_delay_s, run->session->settling.update_s),
-                     &run->stop->requests, 0);
         /* A B B A: a machine that warms up steadily favours neither. */
         unsigned which = (unsigned)((i + 1) / 2 % run->command_count);
         if (!run->stop->requests)
             JK_TRY(run_once(run, i < warmups ? JK_SPAN_WARMUP : JK_SPAN_RUN, which, error));
-        jk_stop_pause(run->stop, run->session->settling.tail_s);
     }
     return JK_OK;
+}
+
+static jk_status run_all(job *run, jk_error **error)
+{
+    const jk_companion *companion = run->companion;
+    jk_pause(run->session->settling.lead_in_s, &run->stop->requests, 0);
+    if (run->options.baseline_s > 0)
+        measure_idle(run);
+    if (run->stop->requests)
+        return JK_OK;
+    if (companion)
+        JK_TRY(companion->begin(companion->context, run->session, error));
+    jk_status status = repeat(run, error);
+    if (companion)
+        companion->end(companion->context, run->session);
+    if (status == JK_OK && run->ran)
+        jk_stop_pause(run->stop, run->session->settling.tail_s);
+    return status;
 }
 
 static jk_status measure(job *run, const jk_session_options *given, jk_trace **trace,
@@ -179,11 +202,18 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
 jk_status jk_run(const jk_session_options *session, const jk_run_options *options, jk_trace **trace,
                  int *exit_status, jk_error **error)
 {
+    return jk_run_beside(session, options, NULL, trace, exit_status, error);
+}
+
+jk_status jk_run_beside(const jk_session_options *session, const jk_run_options *options,
+                        const jk_companion *companion, jk_trace **trace, int *exit_status,
+                        jk_error **error)
+{
     if (!options)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_run was given NULL");
     if (trace)
         *trace = NULL;
-    job run = {0};
+    job run = {.companion = companion};
     JK_TRY(jk_sized_copy(&run.options, sizeof run.options, options, error));
     run.stop = run.options.stop ? run.options.stop : &run.own_stop;
     run.command_count = run.options.other_command ? 2 : 1;

@@ -30,7 +30,6 @@ struct jk_knob {
     const char *hardware;  /* what an experiment holds in order to turn it; by default its device */
     const char *lock_path; /* something of the hardware's that every user can lock; or NULL */
     void *driver;
-    const double *voltages; /* at each value, where they are known */
 
     /* For knobs that are files. */
     const char *file;       /* the value, or the lower end of a range */

@@ -14,7 +14,6 @@ static const double slice_s = 0.020;
 
 typedef struct firmware {
     const jk_board *board;
-    double volts[JK_MOST_SIMULATED_CLOCKS];
     _Atomic size_t level; /* that was asked for */
     _Atomic double cap_w; /* infinite for none */
     jk_thread thread;
@@ -171,19 +170,15 @@ jk_status jk_find_simulated_knobs(jk_knobs *knobs, const char *name, jk_error **
     own->cap_w = INFINITY;
     own->brake.cpu.subject = (jk_subject){getpid(), false};
     double hertz[JK_MOST_SIMULATED_CLOCKS];
-    for (size_t i = 0; i < board->clock_count; i++) {
+    for (size_t i = 0; i < board->clock_count; i++)
         hertz[i] = board->clocks_mhz[i] * 1e6;
-        own->volts[i] = jk_board_volts(board, i);
-    }
     jk_knob knob = {.setting = {.device = jk_knobs_text(knobs, "sim/%s", board->name),
                                 .group = "gpu",
                                 .alias = "gpu0",
                                 .simulated = true},
                     .ops = &ops,
-                    .driver = own,
-                    .voltages = own->volts};
+                    .driver = own};
     jk_knobs_add(knobs, knob, hertz, board->clock_count);
-    knob.voltages = NULL;
     knob.setting.kind = JK_SETTING_CAP;
     jk_knobs_add_range(knobs, knob, ceil(board->idle_w + board->swing_w / 10),
                        board->idle_w + 2 * board->swing_w);
