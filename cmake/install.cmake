@@ -6,7 +6,7 @@ install(TARGETS joulekit-cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 if(JOULEKIT_STATIC)
   install(TARGETS joulekit-marks ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
-  install(FILES include/joulekit/api.h include/joulekit/marks.h
+  install(FILES include/joulekit/api.h include/joulekit/marks.h include/joulekit/marks.f90
           DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/joulekit)
   return()
 endif()

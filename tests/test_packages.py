@@ -124,7 +124,9 @@ def test_the_wheel_and_an_install_from_git():
 
     native = only(environment.glob("lib/*/site-packages/joulekit/native"))
     everywhere = re.compile(r"lib(c|m|z|dl|pthread|gcc_s)\.so")
-    for file in ("bin/joulekit", "lib/joulekit/screen.so", "lib/joulekit/http.so"):
+    plugins = [f"lib/joulekit/{name}" for name in plugins_in(native / "lib") if name != "alsa.so"]
+    assert os.access(native / "lib/joulekit/jk-watcher", os.X_OK)
+    for file in ("bin/joulekit", *plugins):
         for name, path in needs_of(native / file).items():
             assert path.startswith(str(environment)) or everywhere.match(name), (file, name, path)
     assert plugins_in(native / "lib") == plugins_in(product.BUILD / "lib")
@@ -137,7 +139,7 @@ def test_the_wheel_and_an_install_from_git():
 
 
 def plugins_in(folder):
-    return sorted(each.name for each in folder.glob("joulekit/*.so"))
+    return sorted(each.name for each in folder.glob("joulekit/*") if each.is_file())
 
 
 def test_without_a_library_pip_stops_with_the_apt_line():
@@ -181,6 +183,7 @@ def test_the_deb(monkeypatch):
         "joulekit/60-joulekit-rapl.rules",
         "joulekit/deploy/joulekit.service",
         "doc/joulekit/copyright",
+        "../include/joulekit/marks.f90",
     ):
         assert (usr / "share" / name).stat().st_size
     check_command(usr / "bin/joulekit")
