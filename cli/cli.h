@@ -65,6 +65,7 @@ unsigned parse_choice(struct argp_state *state, const char *what, const char *te
 typedef struct sensor_choice {
     jk_session_options options;
     text_list sensors;
+    text_list counters;
 } sensor_choice;
 
 typedef struct analysis_choice {

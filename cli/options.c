@@ -5,6 +5,7 @@
 
 enum {
     SENSOR = 0x100,
+    COUNTERS,
     IDLE_POWER,
     PEAK_POWER,
     INSTRUMENT_TIMEOUT,
@@ -77,8 +78,14 @@ const struct argp sensor_argp = {
 
 static error_t parse_recording(int key, char *text, struct argp_state *state)
 {
-    jk_session_options *options = &((sensor_choice *)state->input)->options;
+    sensor_choice *choice = state->input;
+    jk_session_options *options = &choice->options;
     switch (key) {
+    case COUNTERS:
+        options->counters = choice->counters.items;
+        for (char *name = strtok(text, ", "); name; name = strtok(NULL, ", "))
+            add_text(state, &choice->counters, name);
+        return 0;
     case 'o':
         options->output = text;
         return 0;
@@ -113,6 +120,8 @@ const struct argp recording_argp = {
         {"force", FORCE, NULL, 0, "Overwrite a recording that exists", 0},
         {"period", PERIOD, "TIME", 0,
          "Read the sensors this often, such as 10ms; 0 is as fast as they answer", 0},
+        {"counters", COUNTERS, "A,B", 0,
+         "Record these performance counters too: see `joulekit list --counters`", 0},
         {"no-settle", NO_SETTLE, NULL, 0, "Do not wait for lagging sensors before and after", 0},
         {"no-profiles", NO_PROFILES, NULL, 0,
          "Do not use the profiles that `joulekit calibrate` has kept", 0},

@@ -3,9 +3,9 @@
 
 build_packages=(gcc libc6-dev make cmake zlib1g-dev libjansson-dev libcsv-dev libpcre2-dev
     libyajl-dev libzstd-dev liblapacke-dev liblapack-dev libblas-dev liblua5.4-dev libjs-dygraphs
-    libncurses-dev libmicrohttpd-dev libasound2-dev nettle-dev)
+    libncurses-dev libmicrohttpd-dev libasound2-dev nettle-dev libpfm4-dev)
 test_packages=(g++ gfortran binutils pkg-config libcmocka-dev locales util-linux tmux zsh
-    bash-completion groff-base git python3 python3-venv)
+    bash-completion groff-base git lua5.4 python3 python3-venv)
 heavy_packages=(chromium xvfb mesa-utils libgl1-mesa-dri libegl1 libegl-mesa0 qemu-user iproute2
     systemd slurmctld slurmd slurm-client munge openmpi-bin libopenmpi-dev prometheus)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/joulekit

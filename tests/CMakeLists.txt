@@ -18,7 +18,7 @@ target_link_libraries(marker PRIVATE joulekit::marks)
 target_link_libraries(host PRIVATE joulekit::joulekit)
 
 # Stand-ins for the system. Shells and Python load them too, so they have no sanitizer.
-add_library(nvidia-ml SHARED programs/stub_nvml.c)
+add_library(nvidia-ml SHARED programs/stub_nvml.c programs/stub_gpm.c)
 add_library(cuda SHARED programs/stub_cuda.c)
 add_library(faults SHARED programs/faults.c)
 add_library(pins SHARED programs/pins.c)

@@ -28,10 +28,24 @@ if(CUPTI_INCLUDE_DIR AND CUDA_INCLUDE_DIR)
   target_compile_definitions(plugin-kernels PRIVATE JK_HAVE_CUPTI)
 endif()
 
+# PM sampling takes too many of CUPTI's structs to be declared by hand.
+if(cupti_headers AND EXISTS ${CUPTI_INCLUDE_DIR}/cupti_pmsampling.h)
+  # One of its C headers includes C++'s <string>, and uses nothing of it.
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/cupti-in-c/string CONTENT "")
+  list(APPEND cupti_headers ${PROJECT_BINARY_DIR}/cupti-in-c)
+  add_plugin(sampling HEADER dlfcn.h PACKAGE libc6-dev)
+  target_sources(plugin-sampling PRIVATE ${PROJECT_SOURCE_DIR}/plugins/kernels/open_cupti.c)
+  target_include_directories(plugin-sampling SYSTEM PRIVATE ${cupti_headers})
+  target_link_libraries(plugin-sampling PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+else()
+  message(STATUS "Left out: cupti: counters. The CUDA toolkit 12.6 or later brings them.")
+endif()
+
 # A stand-in for CUPTI that is written against its real headers, and a program that drives it.
-if(JOULEKIT_TESTS AND cupti_headers)
+if(JOULEKIT_TESTS AND TARGET plugin-sampling)
   set(folder ${PROJECT_BINARY_DIR}/tests)
-  add_library(cupti SHARED ${PROJECT_SOURCE_DIR}/tests/programs/stub_cupti.c)
+  add_library(cupti SHARED ${PROJECT_SOURCE_DIR}/tests/programs/stub_cupti.c
+                           ${PROJECT_SOURCE_DIR}/tests/programs/stub_sampling.c)
   target_include_directories(cupti SYSTEM PRIVATE ${cupti_headers})
   target_link_libraries(cupti PRIVATE Threads::Threads)
   set_target_properties(cupti PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${folder}/cupti)

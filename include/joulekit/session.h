@@ -27,6 +27,8 @@ typedef struct jk_session_options {
     const char *rig;             /* a rig file, which the recording then carries: see rig.h */
     const char *frame_pin;       /* for jk_frame to pulse, such as "gpio:/dev/gpiochip0,line=17" */
     double instrument_timeout_s; /* how long an instrument may be silent; by default 2.5 to 10 */
+    /* Performance counters to record too, then NULL: see jk_counters_list. */
+    const char *const *counters;
 } jk_session_options;
 
 /* Returns once the sensors have been read for long enough. `options` may be NULL. */
@@ -49,5 +51,8 @@ JK_API const char *jk_session_environment(const jk_session *session);
  * The caller frees it. */
 JK_API JK_MUST_CHECK jk_status jk_sensors_list(const jk_session_options *options, jk_trace **trace,
                                                jk_error **error);
+
+/* The same for the performance counters of this machine, whose labels are their names. */
+JK_API JK_MUST_CHECK jk_status jk_counters_list(jk_trace **trace, jk_error **error);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "devices/counters/counters.h"
 #include "devices/machine.h"
 #include "devices/profiles.h"
 #include "devices/sensors/cray.h"
@@ -192,6 +193,7 @@ jk_status jk_sensors_open(jk_sensors *sensors, const jk_session_options *options
         real |= sensors->trace->tracks.items[i].channel.origin != JK_ORIGIN_SIMULATED;
     if (real)
         jk_machine_watch_cpu(sensors);
+    JK_TRY(jk_counters_open(sensors, options->counters, error));
     JK_TRY(jk_trace_check(sensors->trace, error));
     set_periods(sensors, options);
     if (!options->rig)

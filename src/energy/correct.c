@@ -74,6 +74,16 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     return true;
 }
 
+/* Each edge costs a view a block of points, so with an edge in every block storing it is quicker.
+ */
+static bool is_much_asked(const jk_curve *curve, const jk_question *questions, size_t count)
+{
+    size_t edges = 0;
+    for (size_t i = 0; i < count; i++)
+        edges += 2 * questions[i].interval_count;
+    return edges > curve->count / JK_CURVE_BLOCK;
+}
+
 static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls,
                     jk_question *questions, size_t count)
 {
@@ -83,7 +93,8 @@ static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls,
         return false;
     learn_update(analysis, source, polls);
     source->method = method_for(analysis->options.method, source->response, polls);
-    if (source->method != JK_METHOD_RAW && !jk_curve_store(polls))
+    if ((source->method != JK_METHOD_RAW || is_much_asked(polls, questions, count)) &&
+        !jk_curve_store(polls))
         return false;
     if (source->method == JK_METHOD_FIT && !fit(analysis, source, polls, questions, count))
         return false;

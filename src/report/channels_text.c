@@ -87,9 +87,12 @@ static bool write_details(const jk_trace *trace, FILE *stream)
 
 bool jk_channels_text(const jk_trace *trace, bool verbose, FILE *stream)
 {
-    bool complete = write_sensors(trace, stream);
+    bool sensors = false;
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        sensors |= jk_channel_is_energy(&trace->tracks.items[i].channel);
+    bool complete = sensors ? write_sensors(trace, stream) : jk_counters_text(trace, stream);
     fputc('\n', stream);
-    if (verbose)
+    if (verbose && sensors)
         complete &= write_details(trace, stream);
     jk_unavailable_text(trace, true, stream);
     jk_warnings_text(trace, stream);

@@ -12,6 +12,7 @@ extern const jk_words jk_statuses;
 bool jk_result_text(const jk_result *result, bool verbose, FILE *stream);
 bool jk_result_json(const jk_result *result, FILE *stream);
 bool jk_channels_text(const jk_trace *trace, bool verbose, FILE *stream);
+bool jk_counters_text(const jk_trace *trace, FILE *stream);
 bool jk_channels_json(const jk_trace *trace, FILE *stream);
 
 /* Some of its entries, as a profile. */

@@ -41,6 +41,12 @@ int cuGetErrorString(int code, const char **text)
     return 0;
 }
 
+int cuDeviceGetCount(int *count)
+{
+    *count = 1;
+    return 0;
+}
+
 int cuDeviceGet(int *device, int number)
 {
     return *device = number;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "devices/sensors/ina.h"
+#include "devices/sensors/jetson.h"
 
 /* The period of the published method. A read takes about 0.4 ms of the I2C bus. */
 #define PERIOD_NS (14 * JK_NS_PER_MS)
@@ -37,25 +38,36 @@ static void watch(jk_files *files, const char *path, double scale, const char *n
                                 .quantity = quantity});
 }
 
-static void watch_gpu(jk_files *files)
+jk_path jk_jetson_gpu_folder(void)
 {
-    static const char *const settings[] = {"governor", "min_freq", "max_freq"};
+    jk_path found = {""};
     glob_t devices = jk_sysfs_find("/sys/class/devfreq/*");
-    for (size_t i = 0; i < devices.gl_pathc; i++) {
+    for (size_t i = 0; !*found.text && i < devices.gl_pathc; i++) {
         const char *folder = devices.gl_pathv[i];
-        if (!jk_text_is_one_of(jk_sysfs_text(folder, "device/of_node/name").text,
-                               "gpu gp10b gv11b ga10b gb10b") &&
-            strcmp(jk_path_last(folder), "gpu-gpc-0") != 0)
-            continue;
-        watch(files, jk_path_in(folder, "cur_freq").text, 1, "gpu", "clock", JK_QUANTITY_FREQUENCY);
-        watch(files, jk_path_in(folder, "device/load").text, 1e-3, "gpu", "load", JK_QUANTITY_LOAD);
-        for (size_t s = 0; s < JK_LENGTH(settings); s++)
-            jk_trace_set_metadata(files->sensors->trace,
-                                  jk_sensors_text(files->sensors, "devfreq/gpu/%s", settings[s]),
-                                  jk_sysfs_text(folder, "%s", settings[s]).text);
-        break;
+        if (jk_text_is_one_of(jk_sysfs_text(folder, "device/of_node/name").text,
+                              "gpu gp10b gv11b ga10b gb10b") ||
+            strcmp(jk_path_last(folder), "gpu-gpc-0") == 0)
+            jk_format(found.text, sizeof found.text, "%s", folder);
     }
     globfree(&devices);
+    return found;
+}
+
+static void watch_gpu(jk_files *files, const char *folder)
+{
+    static const char *const settings[] = {"governor", "min_freq", "max_freq"};
+    if (!*folder)
+        return;
+    watch(files, jk_path_in(folder, "cur_freq").text, 1, "gpu", "clock", JK_QUANTITY_FREQUENCY);
+    watch(files, jk_path_in(folder, "device/load").text, 1e-3, "gpu", "load", JK_QUANTITY_LOAD);
+    for (size_t s = 0; s < JK_LENGTH(settings); s++)
+        jk_trace_set_metadata(files->sensors->trace,
+                              jk_sensors_text(files->sensors, "devfreq/gpu/%s", settings[s]),
+                              jk_sysfs_text(folder, "%s", settings[s]).text);
+}
+
+static void watch_memory(jk_files *files)
+{
     jk_path memory = jk_path_rooted("/sys/kernel/debug/bpmp/debug/clk/emc/rate");
     if (!jk_path_exists(memory.text))
         memory = jk_path_rooted("/sys/class/devfreq/bwmgr/cur_freq");
@@ -125,7 +137,8 @@ static jk_status jetson_open(jk_sensors *sensors, const char *argument, jk_error
     jk_sysfs_line mode = jk_sysfs_text(jk_path_rooted("/var/lib/nvpmodel").text, "status");
     if (*mode.text)
         jk_trace_set_metadata(sensors->trace, "power_mode", mode.text);
-    watch_gpu(&conditions);
+    watch_gpu(&conditions, jk_jetson_gpu_folder().text);
+    watch_memory(&conditions);
     watch_temperatures(&conditions);
     watch_throttling(&conditions);
     return jk_trace_check(sensors->trace, error);
