@@ -174,6 +174,17 @@ def test_a_download_that_fails_keeps_the_other_channels(own, change, words):
     assert np.mean(samples("scope/a")[1]) == approx(100, rel=0.002)
 
 
+def test_a_record_outlasts_a_cable_that_is_put_back(own):
+    scope = own(Scope(probes(steady(100))))
+
+    def interrupt():
+        scope.server.hang_up()
+        scope.server.down = False
+
+    during(interrupt, *setup((scope.on_vxi11(), rail("a"))))
+    assert np.mean(samples("scope/a")[1]) == approx(100, rel=0.002)
+
+
 def test_a_download_is_tried_again(own):
     scope = own(Scope(probes(steady(100))))
 
@@ -309,6 +320,7 @@ def test_a_program_that_has_lost_the_pins_descriptor_marks_and_touches_nothing(p
     assert region(document, "swap")["count"] == 2 and not Pin(pins, name).changes()
 
 
+@pytest.mark.threads
 def test_a_sound_card_plays_silence_and_then_the_pulses():
     Path(".asoundrc").write_text(
         f'pcm.jack_socket {{ type file; slave.pcm {{ type null }} file "{Path.cwd()}/played" }}'
