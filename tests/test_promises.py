@@ -212,3 +212,13 @@ def test_without_root_the_scripts_name_what_is_missing_in_one_line():
         "apt-get install -y absent-a absent-b\n"
         in call(*user, "bash", "-c", script, status=1).stderr
     )
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for page in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in slugs, (page.name, path, anchor)
