@@ -83,6 +83,16 @@ def test_the_memory_clock():
     assert len(apart["fits"]) == 10 and apart["cv"]["mape"] < 1e-6
 
 
+def test_a_share_of_the_memorys_cycles():
+    table = chip(workloads=4)
+    table["mem_clock_mhz"] = np.resize([800.0, 1600.0], len(table["alu"]))
+    table["power_w"] += 0.002 * table["mem_clock_mhz"] * table["idle_a"]
+    found = fit(table, "--kind", "physical")
+    assert sorted(found["counters"]) == sorted([*COSTS, "idle_a"]) and found["cv"]["mape"] < 1e-6
+    place = found["terms"].index({"factor": "m", "counters": [found["counters"].index("idle_a")]})
+    assert found["fits"][0]["coefficients"][place] == approx(0.002)
+
+
 def idle_sweep(path, celsius, leakage):
     """The chip warms as its clock rises."""
     rows = [(f, v, celsius + f / 200) for f, v in VOLTS.items()]
@@ -342,7 +352,7 @@ def test_bad_input():
     )
     assert "there are 200, 400, 600" in refusal(table, "--anchor", "500MHz", "--static", "1W")
     assert "Lower --min" in refusal(table, "--select", "pearson", "--min-correlation", 0.9999)
-    for rows in (0, 1, 2):
+    for rows in (0, 1, 2, 9):
         assert re.search("too few rows|no rows", refusal(rows_of(chip(), slice(rows))))
     assert "--column power=NAME" in refusal(without(chip(), "power_w"))
     flags = ("--anchor", "400MHz", "--static", "1W")

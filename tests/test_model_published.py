@@ -66,3 +66,10 @@ def test_cortex_a15():
     found = fit(table, "--split", table.with_name("cbench_split.data"), counts="per-row")
     assert found["test"]["mape_by_frequency"] < 4.3
     assert len(found["selection"]["candidates"]) == 12
+
+
+def test_a_table_with_a_preamble_and_no_header():
+    roles = ("--column", "power=1", "--column", "frequency=2", "--column", "memory-frequency=3")
+    counters = ",".join(map(str, range(4, 16)))
+    found = fit(TABLES / "gpm-titanx/micro_gtxtitanx.csv", *roles, "--counters", counters)
+    assert found["cv"]["rows"] == 6528 and found["cv"]["mape"] < 14

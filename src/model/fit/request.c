@@ -5,7 +5,8 @@
 #include "model/select/search.h"
 
 enum {
-    USUAL_COUNTERS = 4 /* what most chips can count at once */
+    USUAL_COUNTERS = 4,        /* what most chips can count at once */
+    FEWEST_ROWS_TO_CHOOSE = 10 /* in fewer, some counter fits by chance */
 };
 #define USUAL_MAX_CORRELATION 0.8
 
@@ -96,6 +97,10 @@ static jk_status screen(jk_model_fitting *fitting, const jk_model_fit_options *o
         [JK_USE_DURATION] = jk_counters_timed(&job->counters)};
     JK_TRY(jk_counters_screen(&job->counters, &fitting->train.rows, needs, &fitting->screening,
                               error));
+    if (job->search && fitting->train.rows.count < FEWEST_ROWS_TO_CHOOSE)
+        return jk_fail(error, JK_ERROR_INPUT, "Add rows, or name the counters with --counters.",
+                       "%s: too few rows: choosing counters needs %d, and there are %zu",
+                       samples->table.name, FEWEST_ROWS_TO_CHOOSE, fitting->train.rows.count);
     jk_set fixed = {0};
     for (; fixed.count < job->counters.fixed; fixed.count++)
         fixed.members[fixed.count] = (uint16_t)fixed.count;

@@ -116,6 +116,7 @@ jk_model *jk_shape_model(const jk_job *job, jk_recipe recipe, const jk_indexes *
         return NULL;
     *model = (jk_model){.kind = recipe.kind,
                         .form = job->form,
+                        .memory_terms = recipe.memory_terms,
                         .origin = job->samples->origin,
                         .reference_c = NAN,
                         .cv_mape = NAN};
@@ -144,10 +145,11 @@ static bool has_products(jk_model_form form)
     return form == JK_FORM_MLR_I || form == JK_FORM_QMLR_I;
 }
 
-size_t jk_form_terms(jk_model_form form, size_t counters)
+size_t jk_form_terms(const jk_model *model, size_t counters)
 {
-    return counters + (has_squares(form) ? counters : 0) +
-           (has_products(form) ? counters * (counters - 1) / 2 : 0);
+    return counters + (has_squares(model->form) ? counters : 0) +
+           (model->memory_terms ? counters : 0) +
+           (has_products(model->form) ? counters * (counters - 1) / 2 : 0);
 }
 
 void jk_form_expand(const jk_model *model, size_t counters, jk_term *terms)
@@ -160,13 +162,15 @@ void jk_form_expand(const jk_model *model, size_t counters, jk_term *terms)
     for (size_t i = 0; has_products(model->form) && i < counters; i++)
         for (size_t j = i + 1; j < counters; j++)
             *terms++ = (jk_term){factor, {(uint16_t)i, (uint16_t)j}};
+    for (size_t i = 0; model->memory_terms && i < counters; i++)
+        *terms++ = (jk_term){JK_FACTOR_M, {(uint16_t)i, JK_NO_COUNTER}};
 }
 
 bool jk_shape_counters(jk_model *model, const jk_job *job, const jk_set *set,
                        const jk_indexes *rows)
 {
     const jk_term *state_terms = model->terms;
-    size_t added = jk_form_terms(model->form, set->count);
+    size_t added = jk_form_terms(model, set->count);
     double *rates = malloc((rows->count + 1) * sizeof *rates);
     bool room = rates && JK_TAKE(&model->pool, model->counters, set->count) &&
                 JK_TAKE(&model->pool, model->terms, model->term_count + added);

@@ -52,7 +52,18 @@ static bool voltage_varies(const training *t)
     return high > 1.02 * low;
 }
 
-static bool list_physical(training *t)
+/* Events per second are the same whichever clock drives them, but shares of cycles are not. */
+static bool memory_may_drive(const training *t)
+{
+    const jk_row *rows = t->job->samples->rows.items;
+    double first = rows[t->rows->items[0]].state.memory_mhz;
+    for (size_t i = 1; t->job->counters.counts == JK_COUNTS_PER_CYCLE && i < t->rows->count; i++)
+        if (fabs(rows[t->rows->items[i]].state.memory_mhz - first) > 0)
+            return true;
+    return false;
+}
+
+static bool list_physical(training *t, bool memory_terms)
 {
     jk_groups workloads;
     size_t fewest = 0, most = 0;
@@ -62,7 +73,8 @@ static bool list_physical(training *t)
     for (int steep = 0, shapes = voltage_varies(t) ? 2 : 1; steep < shapes; steep++)
         for (jk_weighting by = JK_WEIGH_WORKLOADS; by <= JK_WEIGH_RELATIVE; by++)
             if ((by != JK_WEIGH_ROWS || fewest < most) &&
-                !add_recipe(t, (jk_recipe){JK_MODEL_PHYSICAL, by, .steep = steep}))
+                !add_recipe(t, (jk_recipe){JK_MODEL_PHYSICAL, by, .steep = steep,
+                                           .memory_terms = memory_terms}))
                 return false;
     return true;
 }
@@ -91,13 +103,14 @@ static bool list_recipes(training *t)
         return add_recipe(t, apart);
     jk_groups settings;
     size_t fewest = 0, most = 0;
-    if (!list_physical(t) ||
+    if (!list_physical(t, false) || (memory_may_drive(t) && !list_physical(t, true)) ||
         !jk_group_rows(&settings, job->samples, t->rows, JK_BY_SETTING, &t->pool))
         return false;
     count_rows(&settings, &fewest, &most);
     size_t counters = job->search ? job->most_counters : job->counters.fixed;
     counters = counters < job->counters.columns.count ? counters : job->counters.columns.count;
-    bool supported = fewest >= ROWS_FOR_A_TERM * (1 + jk_form_terms(job->form, counters));
+    bool supported =
+        fewest >= ROWS_FOR_A_TERM * (1 + jk_form_terms(&(jk_model){.form = job->form}, counters));
     return job->kind == JK_MODEL_PHYSICAL || !supported || add_recipe(t, apart);
 }
 
@@ -107,7 +120,7 @@ static jk_status shape_whole(training *t, const jk_trial *trial, jk_model **mode
     *model = jk_shape_model(t->job, trial->recipe, t->rows);
     if (!*model)
         return jk_fail_memory(error);
-    size_t terms = (*model)->term_count + jk_form_terms(t->job->form, trial->set.count);
+    size_t terms = (*model)->term_count + jk_form_terms(*model, trial->set.count);
     if (terms > JK_MOST_TERMS)
         return jk_fail(error, JK_ERROR_INPUT, "Use fewer counters, or a plainer form.",
                        "the model would have %zu terms, and %d is the most", terms, JK_MOST_TERMS);

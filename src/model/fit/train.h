@@ -42,7 +42,8 @@ extern const jk_words jk_weightings;
 typedef struct jk_recipe {
     jk_model_kind kind;
     jk_weighting weighting;
-    bool steep; /* physical: static power as 1, V^2, V^4 and V^6, not V^2 alone */
+    bool steep;        /* physical: static power as 1, V^2, V^4 and V^6, not V^2 alone */
+    bool memory_terms; /* physical: a counter may be a share of the memory's cycles */
     double anchor_mhz;
 } jk_recipe;
 
@@ -74,8 +75,8 @@ void jk_trained_free(jk_trained *trained);
 /* A model with the terms that have no counter, and no coefficients. NULL without memory. */
 jk_model *jk_shape_model(const jk_job *job, jk_recipe recipe, const jk_indexes *rows);
 
-/* How many terms a form makes of so many counters. */
-size_t jk_form_terms(jk_model_form form, size_t counters);
+/* How many terms the model's form makes of so many counters. */
+size_t jk_form_terms(const jk_model *model, size_t counters);
 
 /* Writes those terms, of the counters 0 to count - 1. */
 void jk_form_expand(const jk_model *model, size_t counters, jk_term *terms);

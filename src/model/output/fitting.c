@@ -70,7 +70,8 @@ static void describe_trials(jk_outlet *out, const jk_model_fitting *fitting)
     if (trained->trials.count < 2)
         return;
     jk_outlet_heading(out, "Models tried. These errors guided the choice, so they run low");
-    jk_outlet_table(out, "Kind|Static power|Weights|>Anchor MHz|>Error|Chosen|Counters");
+    jk_outlet_table(out,
+                    "Kind|Static power|Memory terms|Weights|>Anchor MHz|>Error|Chosen|Counters");
     for (size_t i = 0; i < trained->trials.count; i++) {
         const jk_trial *trial = &trained->trials.items[i];
         const jk_recipe *recipe = &trial->recipe;
@@ -83,6 +84,7 @@ static void describe_trials(jk_outlet *out, const jk_model_fitting *fitting)
                        recipe->kind != JK_MODEL_PHYSICAL ? ""
                        : recipe->steep                   ? "1, V^2, V^4, V^6"
                                                          : "V^2");
+        jk_outlet_text(out, "%s", recipe->memory_terms ? "yes" : "");
         jk_outlet_text(out, "%s", jk_word(&jk_weightings, recipe->weighting));
         jk_outlet_number(out, recipe->anchor_mhz > 0 ? recipe->anchor_mhz : NAN, 7);
         jk_outlet_percent(out, isfinite(trial->error_pct) ? trial->error_pct : NAN);

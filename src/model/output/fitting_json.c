@@ -35,9 +35,9 @@ static json_t *trials_to_json(const jk_model_fitting *fitting)
                 json_string(jk_counters_name(&fitting->job.counters, trial->set.members[j])));
         trials = jk_json_append(
             trials,
-            json_pack("{ss ss sb so so so sb}", "kind", jk_word(&jk_model_kinds, recipe->kind),
+            json_pack("{ss ss sb sb so so so sb}", "kind", jk_word(&jk_model_kinds, recipe->kind),
                       "weights", jk_word(&jk_weightings, recipe->weighting), "steep_static",
-                      recipe->steep, "anchor_mhz",
+                      recipe->steep, "memory_terms", recipe->memory_terms, "anchor_mhz",
                       jk_json_number(recipe->anchor_mhz > 0 ? recipe->anchor_mhz : NAN), "counters",
                       counters, "score_pct", jk_json_number(trial->error_pct), "chosen",
                       i == trained->chosen));

@@ -77,6 +77,7 @@ struct jk_model {
     jk_names names;
     jk_model_kind kind;
     jk_model_form form;
+    bool memory_terms; /* while fitting: each counter has a term with the memory's clock too */
     jk_origin origin;
     jk_taken columns[JK_USES];
     bool needs[JK_USES]; /* of the uses in a jk_state */

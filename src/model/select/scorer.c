@@ -87,7 +87,7 @@ static size_t most_counters(const jk_scorer *s)
         limit = rows < limit ? rows : limit;
     }
     while (count < JK_MOST_COUNTERS &&
-           s->model->term_count + jk_form_terms(s->model->form, count + 1) < limit)
+           s->model->term_count + jk_form_terms(s->model, count + 1) < limit)
         count++;
     return count;
 }
@@ -252,7 +252,7 @@ static void grade_cell(jk_scorer *s, size_t cell, const size_t *columns, size_t 
 jk_grade jk_scorer_grade(jk_scorer *scorer, const jk_set *set)
 {
     const jk_grade worst = {INFINITY, INFINITY};
-    size_t count = scorer->model->term_count + jk_form_terms(scorer->model->form, set->count);
+    size_t count = scorer->model->term_count + jk_form_terms(scorer->model, set->count);
     size_t columns[JK_MOST_TERMS + 1], order = count + 1;
     if (set->count > scorer->most_counters || !make_room(scorer, count))
         return worst;
@@ -281,7 +281,7 @@ const jk_grams *jk_scorer_grams(jk_scorer *scorer)
     if (!JK_TAKE(&scorer->pool, columns, order) ||
         !JK_TAKE(&scorer->pool, grams->values, grams->parts * order * order))
         return NULL;
-    jk_term linear[2];
+    jk_term linear[3]; /* the first of what a form makes of one counter */
     jk_form_expand(scorer->model, 1, linear);
     for (size_t j = 0; j + 1 < order; j++) {
         linear->counters[0] = (uint16_t)(j - fixed);
