@@ -1,9 +1,9 @@
+#include "run.h"
+
 #include <joulekit/cluster.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "cli.h"
 
 enum {
     WARMUP = 0x200,
@@ -18,6 +18,7 @@ enum {
 };
 
 typedef struct arguments {
+    const run_variant *variant;
     jk_run_options run;
     sensor_choice sensors;
     analysis_choice analysis;
@@ -54,6 +55,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = state->child_inputs[1] = &given->sensors;
         state->child_inputs[2] = &given->analysis;
         state->child_inputs[3] = &given->result.format;
+        if (given->variant->argp)
+            state->child_inputs[4] = given->variant->input;
         return 0;
     case 'r':
         given->run.repeats = parse_count(state, "--repeat", text, 1);
@@ -91,7 +94,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         state->next = state->argc;
         return 0;
     case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a command to measure, as in: joulekit run -- ./app");
+        argp_error(state, "name a command to measure, as in: %s -- ./app", state->name);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -151,11 +154,12 @@ static jk_status measure(arguments *given, int *exit_status, jk_error **error)
     if (status == JK_OK)
         status = check_outputs(given, error);
     if (status == JK_OK)
-        status = jk_run(&given->sensors.options, &given->run, given->quiet ? NULL : &trace,
-                        exit_status, error);
-    if (status == JK_OK && !given->quiet) {
+        status = given->variant->run(given->variant->input, &given->sensors.options, &given->run,
+                                     given->quiet ? NULL : &trace, exit_status, error);
+    if (trace) {
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-        status = report(trace, &given->analysis, &given->result, error);
+        jk_status reported = report(trace, &given->analysis, &given->result, error);
+        status = status == JK_OK ? reported : status;
     }
     jk_trace_free(trace);
     return status;
@@ -173,19 +177,23 @@ static int exit_status_for(jk_error *error, bool shown)
     return fail(error, stopping_signal() ? 128 + stopping_signal() : EXIT_RUN_FAILED);
 }
 
-int command_run(int argc, char **argv)
+int run_as(const run_variant *variant, int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "[--] COMMAND [ARGUMENT...]",
-        "Measure a command's energy, and that of each region that it marks."
-        "\vThe exit status is the command's own, or 125 if measuring fails. "
-        "In file names, %h is the host, %r the rank, %j the job and %s its step.",
-        .children = (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
-                                                {&recording_argp, 0, "Recording:", 2},
-                                                {&analysis_argp, 0, "Analysis:", 3},
-                                                {&format_argp, 0, "Result:", 4},
-                                                {0}}};
-    arguments given = {.run = {.size = sizeof given.run, .adopt_orphans = true},
+    char doc[512];
+    snprintf(doc, sizeof doc,
+             "%s\vThe exit status is the command's own, or 125 if joulekit fails. "
+             "In file names, %%h is the host, %%r the rank, %%j the job and %%s its step.",
+             variant->summary);
+    const struct argp argp = {options, parse, "[--] COMMAND [ARGUMENT...]", doc,
+                              .children =
+                                  (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
+                                                              {&recording_argp, 0, "Recording:", 2},
+                                                              {&analysis_argp, 0, "Analysis:", 3},
+                                                              {&format_argp, 0, "Result:", 4},
+                                                              {variant->argp, 0, NULL, 0},
+                                                              {0}}};
+    arguments given = {.variant = variant,
+                       .run = {.size = sizeof given.run, .adopt_orphans = true},
                        .result.stream = stderr};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
     bool failure_shown = false;
@@ -207,4 +215,19 @@ int command_run(int argc, char **argv)
     for (size_t i = 0; i < LENGTH(given.own_paths); i++)
         free(given.own_paths[i]);
     return status == JK_OK ? exit_status : exit_status_for(error, failure_shown);
+}
+
+static jk_status run(void *input, const jk_session_options *session,
+                     const jk_run_options *run_options, jk_trace **trace, int *exit_status,
+                     jk_error **error)
+{
+    (void)input;
+    return jk_run(session, run_options, trace, exit_status, error);
+}
+
+int command_run(int argc, char **argv)
+{
+    static const run_variant plain = {
+        "Measure a command's energy, and that of each region that it marks.", .run = run};
+    return run_as(&plain, argc, argv);
 }

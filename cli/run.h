@@ -1,0 +1,15 @@
+/* For commands that are `run` and something more. */
+#pragma once
+
+#include "cli.h"
+
+typedef struct run_variant {
+    const char *summary;     /* for --help */
+    const struct argp *argp; /* its own options, or NULL */
+    void *input;
+    /* Stands in for jk_run. If it gives a trace, that is reported even after a failure. */
+    jk_status (*run)(void *input, const jk_session_options *session, const jk_run_options *options,
+                     jk_trace **trace, int *exit_status, jk_error **error);
+} run_variant;
+
+int run_as(const run_variant *variant, int argc, char **argv);
