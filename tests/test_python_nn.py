@@ -10,6 +10,7 @@ from pathlib import Path
 import binding
 import machines
 import networks
+import pandas
 import pytest
 from product import parse
 from pytest import approx
@@ -77,6 +78,8 @@ def test_fit_predict_and_save_agree_with_the_command_line():
         == networks.nn("eval", table, "--method=flops")["mape"]
     )
     assert jk.nn.evaluate(table, test=profile).scored_on == "test"
+    frame = pandas.read_csv(table)
+    assert jk.nn.fit(frame[frame.network != "dog"]).cv["mape"] == approx(model.cv["mape"])
     model.save("model.json")
     assert jk.nn.load("model.json").to_text(True) == model.to_text(True)
     found = jk.nn.predict("model.json", profile, steps=10)

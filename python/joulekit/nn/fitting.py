@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_void_p
-from typing import Any, Union
+from typing import Any
 
-from .. import _native
+from .. import _native, _tables
 from .._document import Document
 from .._native import Handle, Path, Texts, checked
 from .documents import Prediction, Profile, Score
 
-Tables = Union[Path, Iterable[Path]]
+Tables = Any  # a path, a data frame or a mapping of columns; or several of those
 
 
 class _FitOptions(_native.Sized):
@@ -40,7 +40,10 @@ _predict = checked("jk_nn_predict", c_void_p, c_void_p, c_void_p, c_void_p)
 
 def _table(tables: Tables, what: str) -> Handle:
     table = Handle("jk_nn_table_free")
-    _read_tables(_native.texts(tables, what, _native.path), None, table.out)
+    sources = [tables] if _tables.is_table(tables) else _native.several(tables)
+    with contextlib.ExitStack() as files:
+        paths = [files.enter_context(_tables.as_file(source, what)) for source in sources]
+        _read_tables(_native.texts(paths, what, _native.path), None, table.out)
     return table
 
 

@@ -35,8 +35,7 @@ static bool repeats_sibling(const jk_nn_table *table, size_t row, size_t end)
     return true;
 }
 
-/* Without its parent's name in front. */
-static const char *short_name(const jk_nn_table *table, const jk_nn_row *row)
+const char *jk_nn_short_name(const jk_nn_table *table, const jk_nn_row *row)
 {
     if (row->parent == JK_NO_INDEX)
         return row->name;
@@ -62,7 +61,7 @@ void jk_nn_outline(jk_grid *grid, const jk_nn_table *table, size_t tree, const d
             size_t depth = jk_nn_depth(table, i);
             jk_grid_left(grid, "%*s%s%s",
                          2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "",
-                         short_name(table, row), folded ? " (as above)" : "");
+                         jk_nn_short_name(table, row), folded ? " (as above)" : "");
             jk_grid_left(grid, "%s", row->type == row->name ? "" : row->type);
             add_cells(grid, i, context);
             jk_grid_end_row(grid);

@@ -99,6 +99,9 @@ size_t jk_nn_say_facts(const jk_nn_prediction *prediction, size_t tree, jk_nn_fa
 
 /* outline.c: a tree as indented lines. */
 
+/* Without its parent's name in front. */
+const char *jk_nn_short_name(const jk_nn_table *table, const jk_nn_row *row);
+
 /* Adds the cells that follow a row's name and type. */
 typedef void jk_nn_add_cells(jk_grid *grid, size_t row, const void *context);
 

@@ -35,18 +35,20 @@ static void write_flame(jk_page *page, const jk_nn_prediction *prediction, size_
     size_t first = prediction->table->trees.items[tree].first;
     size_t count = prediction->table->trees.items[tree].count;
     jk_flame_node *nodes = calloc(count, sizeof *nodes);
-    page->failed |= !nodes;
+    jk_names details = {0};
     for (size_t i = 0; nodes && i < count; i++) {
-        const jk_nn_estimate *estimate = &prediction->estimates[first + i];
-        size_t parent = prediction->table->rows.items[first + i].parent;
-        nodes[i] = (jk_flame_node){.name = estimate->name,
-                                   .detail = estimate->type,
-                                   .family = estimate->type,
-                                   .parent = parent == JK_NO_INDEX ? parent : parent - first,
-                                   .weight = fmax(estimate->attributed_j, 0)};
+        const jk_nn_row *row = &prediction->table->rows.items[first + i];
+        nodes[i] =
+            (jk_flame_node){.name = jk_nn_short_name(prediction->table, row),
+                            .detail = jk_names_format(&details, "%s: %s", row->name, row->type),
+                            .family = row->type,
+                            .parent = row->parent - (row->parent == JK_NO_INDEX ? 0 : first),
+                            .weight = fmax(prediction->estimates[first + i].attributed_j, 0)};
     }
     if (nodes)
         jk_page_flame(page, nodes, count, JK_QUANTITY_ENERGY);
+    page->failed |= !nodes || details.failed;
+    jk_names_free(&details);
     free(nodes);
 }
 
