@@ -23,7 +23,7 @@ def share(tmp_path_factory):
 def test_every_command_has_a_page_with_every_option(share):
     commands = re.findall(r"^  (\w+) ", product.joulekit("--help").stdout, re.M)
     pages = {page.stem: page.read_text().replace("\\-", "-") for page in share.glob("man/man1/*")}
-    assert {f"joulekit-{name}" for name in commands} <= set(pages)
+    assert {f"joulekit-{name}" for name in commands} | {"joulekit-model-fit"} <= set(pages)
     for name, text in pages.items():
         words = name.split("-")[1:]
         if ".SH COMMANDS" not in text:
@@ -50,6 +50,8 @@ LINES = [
     ("joulekit analyze --regions only", "only.csv"),
     ("joulekit mark beg", "begin"),
     ("joulekit nn pre", "predict"),
+    ("joulekit model pre", "predict"),
+    ("joulekit model fit --max-c", "--max-counters"),
     ("joulekit run -o x.jk -- sha256s", "sha256sum"),
     ("joulekit run --sensor=sim:tx2 sha256s", "sha256sum"),
 ]

@@ -57,6 +57,15 @@ def test_options_mean_what_the_commands_flags_do(options, flags):
     assert jk.analyze("log.csv", **options).to_dict() == product.analyze("log.csv", *flags.split())
 
 
+def test_a_rig_and_pulses():
+    rails = [{"name": "a"}, {"name": "b"}, {"name": "GPU", "role": "gpu", "adds": ["a", "b"]}]
+    Path("rig.json").write_text(json.dumps({"schema": 1, "rails": rails}))
+    sync_v = 3.3 * (np.arange(101) % 20 == 5)
+    table = {"time_s": TIME_S, "a_w": POWER_W, "b_w": POWER_W, "sync_v": sync_v}
+    result = jk.analyze(table, rig="rig.json", pulses="sync,name=tick")
+    assert (result.total.energy_j, result.region("tick").count) == (approx(400), 4)
+
+
 def test_cost_and_emissions():
     result = jk.analyze(
         "log.csv", regions=REGIONS, price_per_kwh=0.36, carbon_g_per_kwh=720, pue=1.5

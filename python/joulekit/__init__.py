@@ -54,7 +54,11 @@ __version__: str
 # These bring in numpy, PyTorch or transformers, so they are imported at their first use.
 _LATE = ("huggingface", "model", "nn")
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from . import huggingface as huggingface
+    from . import model as model
+    from . import nn as nn
+else:
 
     def __getattr__(name):
         if name in _LATE:
