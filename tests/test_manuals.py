@@ -51,7 +51,7 @@ LINES = [
     ("joulekit mark beg", "begin"),
     ("joulekit nn pre", "predict"),
     ("joulekit model pre", "predict"),
-    ("joulekit model fit --max-c", "--max-counters"),
+    ("joulekit model fit --max-cou", "--max-counters"),
     ("joulekit run -o x.jk -- sha256s", "sha256sum"),
     ("joulekit run --sensor=sim:tx2 sha256s", "sha256sum"),
 ]

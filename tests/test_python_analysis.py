@@ -58,7 +58,7 @@ def test_options_mean_what_the_commands_flags_do(options, flags):
 
 
 def test_a_rig_and_pulses():
-    rails = [{"name": "a"}, {"name": "b"}, {"name": "GPU", "role": "gpu", "adds": ["a", "b"]}]
+    rails = [{"name": name, "sensors": {"meter": name}} for name in "ab"]
     Path("rig.json").write_text(json.dumps({"schema": 1, "rails": rails}))
     sync_v = 3.3 * (np.arange(101) % 20 == 5)
     table = {"time_s": TIME_S, "a_w": POWER_W, "b_w": POWER_W, "sync_v": sync_v}
