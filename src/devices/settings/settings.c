@@ -273,7 +273,7 @@ jk_status jk_settings_restore(jk_settings *settings, jk_error **error)
         if (one == JK_OK) {
             one = settle(settings, *entry, error);
             memmove((void *)entry, (void *)(entry + 1),
-                    (--settings->changed.count - i) * sizeof *entry);
+                    (--settings->changed.count - i) * sizeof(jk_knob *));
         }
         status = status == JK_OK ? one : status;
     }
