@@ -19,17 +19,15 @@ enum {
 
 typedef struct arguments {
     const run_variant *variant;
-    jk_run_options run;
+    run_choice run;
     sensor_choice sensors;
     analysis_choice analysis;
     destination result;
-    text_list work;
-    text_list work_from;
     bool quiet;
     char *own_paths[3]; /* the names of the files, with this rank's in them */
 } arguments;
 
-static const struct argp_option options[] = {
+static const struct argp_option shared_options[] = {
     {"repeat", 'r', "N", 0, "Run it N times, and give the mean with its spread", 0},
     {"warmup", WARMUP, "N", 0, "Run it N times first, without counting those", 0},
     {"baseline", BASELINE, "TIME", 0, "Measure idle power first, and also give the energy above it",
@@ -41,6 +39,55 @@ static const struct argp_option options[] = {
     {"kernels", KERNELS, NULL, 0, "Give the energy of each CUDA kernel, copy and NVTX range", 0},
     {"frames", FRAMES, NULL, 0, "Make each GLX or EGL buffer swap a frame", 0},
     {"fence", FENCE, NULL, 0, "The same, and finish the GPU's work before each swap", 0},
+    {0},
+};
+
+static error_t parse_run(int key, char *text, struct argp_state *state)
+{
+    run_choice *given = state->input;
+    jk_run_options *run = &given->options;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        *run = (jk_run_options){.size = sizeof *run,
+                                .work = given->work.items,
+                                .work_from = given->work_from.items,
+                                .adopt_orphans = true};
+        return 0;
+    case 'r':
+        run->repeats = parse_count(state, "--repeat", text, 1);
+        return 0;
+    case WARMUP:
+        run->warmups = parse_count(state, "--warmup", text, 0);
+        return 0;
+    case BASELINE:
+        run->baseline_s = parse_positive(state, "--baseline", text, JK_QUANTITY_TIME);
+        return 0;
+    case WORK:
+    case WORK_FROM:
+        add_text(state, key == WORK ? &given->work : &given->work_from, text);
+        return 0;
+    case KERNELS:
+    case FRAMES:
+    case FENCE:
+        run->kernels |= key == KERNELS;
+        run->frames |= key == FRAMES;
+        run->fence |= key == FENCE;
+        return 0;
+    case ARGP_KEY_ARG: /* the command's own options are not ours */
+        run->command = (const char *const *)&state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a command to measure, as in: %s -- ./app", state->name);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp run_argp = {shared_options, .parser = parse_run};
+
+static const struct argp_option options[] = {
     {"curve", CURVE, "FILE.csv", 0, "Write raw and corrected power over time", 0},
     {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
     {"quiet", 'q', NULL, 0, "Only record, as each rank of a large job should: give no result", 0},
@@ -52,49 +99,24 @@ static error_t parse(int key, char *text, struct argp_state *state)
     arguments *given = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = state->child_inputs[1] = &given->sensors;
-        state->child_inputs[2] = &given->analysis;
-        state->child_inputs[3] = &given->result.format;
+        state->child_inputs[0] = &given->run;
+        state->child_inputs[1] = state->child_inputs[2] = &given->sensors;
+        state->child_inputs[3] = &given->analysis;
+        state->child_inputs[4] = &given->result.format;
         if (given->variant->argp)
-            state->child_inputs[4] = given->variant->input;
-        return 0;
-    case 'r':
-        given->run.repeats = parse_count(state, "--repeat", text, 1);
-        return 0;
-    case WARMUP:
-        given->run.warmups = parse_count(state, "--warmup", text, 0);
-        return 0;
-    case BASELINE:
-        given->run.baseline_s = parse_positive(state, "--baseline", text, JK_QUANTITY_TIME);
-        return 0;
-    case WORK:
-    case WORK_FROM:
-        add_text(state, key == WORK ? &given->work : &given->work_from, text);
+            state->child_inputs[5] = given->variant->input;
         return 0;
     case SUMMARY:
     case CURVE:
         *(key == CURVE ? &given->result.curve : &given->result.path) = text;
         return 0;
     case 'q':
-    case KERNELS:
-    case FRAMES:
-    case FENCE:
-        given->quiet |= key == 'q';
-        given->run.kernels |= key == KERNELS;
-        given->run.frames |= key == FRAMES;
-        given->run.fence |= key == FENCE;
+        given->quiet = true;
         return 0;
     case ARGP_KEY_END:
         if (given->quiet &&
             (!given->sensors.options.output || given->result.path || given->result.curve))
             argp_error(state, "--quiet needs -o FILE.jk, and goes with no --summary or --curve");
-        return 0;
-    case ARGP_KEY_ARG: /* the command's own options are not ours */
-        given->run.command = (const char *const *)&state->argv[state->next - 1];
-        state->next = state->argc;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a command to measure, as in: %s -- ./app", state->name);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -113,8 +135,7 @@ static void do_nothing(int number)
     (void)number;
 }
 
-/* Slurm and mpirun send these to all of a job's processes, to ask the command for a checkpoint. */
-static void outlive_user_signals(void)
+void outlive_user_signals(void)
 {
     static const int numbers[] = {SIGUSR1, SIGUSR2};
     const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
@@ -154,8 +175,9 @@ static jk_status measure(arguments *given, int *exit_status, jk_error **error)
     if (status == JK_OK)
         status = check_outputs(given, error);
     if (status == JK_OK)
-        status = given->variant->run(given->variant->input, &given->sensors.options, &given->run,
-                                     given->quiet ? NULL : &trace, exit_status, error);
+        status =
+            given->variant->run(given->variant->input, &given->sensors.options, &given->run.options,
+                                given->quiet ? NULL : &trace, exit_status, error);
     if (trace) {
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
         jk_status reported = report(trace, &given->analysis, &given->result, error);
@@ -186,14 +208,15 @@ int run_as(const run_variant *variant, int argc, char **argv)
              variant->summary);
     const struct argp argp = {options, parse, "[--] COMMAND [ARGUMENT...]", doc,
                               .children =
-                                  (const struct argp_child[]){{&sensor_argp, 0, "Sensors:", 1},
+                                  (const struct argp_child[]){{&run_argp, 0, NULL, 0},
+                                                              {&sensor_argp, 0, "Sensors:", 1},
                                                               {&recording_argp, 0, "Recording:", 2},
                                                               {&analysis_argp, 0, "Analysis:", 3},
                                                               {&format_argp, 0, "Result:", 4},
                                                               {variant->argp, 0, NULL, 0},
                                                               {0}}};
     arguments given = {.variant = variant,
-                       .run = {.size = sizeof given.run, .adopt_orphans = true},
+
                        .result.stream = stderr};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
     bool failure_shown = false;
@@ -202,11 +225,9 @@ int run_as(const run_variant *variant, int argc, char **argv)
     /* --force is for the old recording, and must not let a report replace the new one. */
     given.result.overwrite = given.sensors.options.overwrite && !given.sensors.options.output;
     given.result.as_root = given.sensors.options.as_root;
-    given.run.work = given.work.items;
-    given.run.work_from = given.work_from.items;
-    given.run.analysis = &given.analysis.options;
-    given.run.on_progress = isatty(STDERR_FILENO) && !given.quiet ? show_progress : NULL;
-    given.run.stop = stop_on_signals();
+    given.run.options.analysis = &given.analysis.options;
+    given.run.options.on_progress = isatty(STDERR_FILENO) && !given.quiet ? show_progress : NULL;
+    given.run.options.stop = stop_on_signals();
     outlive_user_signals();
 
     jk_error *error = NULL;

@@ -3,6 +3,18 @@
 
 #include "cli.h"
 
+typedef struct run_choice {
+    jk_run_options options;
+    text_list work;
+    text_list work_from;
+} run_choice;
+
+/* The command, and how to run it. */
+extern const struct argp run_argp; /* run_choice */
+
+/* Slurm and mpirun send these to all of a job's processes, to ask the command for a checkpoint. */
+void outlive_user_signals(void);
+
 typedef struct run_variant {
     const char *summary;     /* for --help */
     const struct argp *argp; /* its own options, or NULL */
