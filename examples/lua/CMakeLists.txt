@@ -1,0 +1,6 @@
+find_package(Lua 5.4 EXACT QUIET)
+if(LUA_FOUND AND TARGET joulekit::lua)
+  add_executable(embed embed.c)
+  target_include_directories(embed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+  target_link_libraries(embed PRIVATE joulekit::lua ${LUA_LIBRARIES})
+endif()
