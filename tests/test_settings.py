@@ -3,12 +3,14 @@
 import fcntl
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import machines
 import pytest
 from product import (
+    BUILD,
     FIXTURES,
     WITHOUT_PRIVILEGE,
     call,
@@ -16,6 +18,7 @@ from product import (
     needs_root,
     only,
     started,
+    unsanitized,
     wait_until,
 )
 
@@ -157,6 +160,12 @@ def test_a_jetsons_memory_clock_is_locked():
     ]
 
 
+def test_a_jetsons_memory_clocks_may_be_listed():
+    machines.put("sys/kernel/debug/bpmp/debug/clk/emc", {"rate": 204000000, "mrq_rate_locked": 0})
+    machines.put("sys/kernel/debug/emc", {"available_rates": "204000000 665600000"})
+    assert values("clock", "mem=all") == [204e6, 665.6e6]
+
+
 def test_fans_go_back_to_their_own_control_and_a_mainboards_must_be_named():
     new = machines.pwm_fan()
     old = machines.put("sys/devices/pwm-fan", {"target_pwm": 0, "temp_control": 1})
@@ -227,6 +236,16 @@ def test_the_journal_holds_what_was_found():
     assert head["version"] == 1 and change["was"] == limits(gpu)
 
 
+def test_no_change_is_made_before_its_line_is_in_the_journal():
+    """The disk is full in the middle of that line."""
+    gpu = machines.devfreq()
+    before = (gpu / "min_freq").stat().st_mtime_ns
+    full = ["sh", "-c", 'trap "" XFSZ; exec prlimit --fsize=200 "$@"', "sh"]
+    turner("hold-clock", "gpu=612MHz", before=full)
+    assert "cannot write the journal" in turner("clock", "gpu=612MHz", before=full, status=1).stderr
+    assert (gpu / "min_freq").stat().st_mtime_ns == before and not journals()
+
+
 def test_nothing_changes_if_the_journal_cannot_be_written():
     gpu = machines.devfreq()
     machines.put("var/lib", {"joulekit": "a file"})
@@ -255,9 +274,20 @@ def test_the_watcher_holds_no_pipe_and_does_not_wait_for_the_command():
     assert limits(gpu) == ["306000000", "918000000"]
 
 
+@unsanitized
+def test_a_build_without_the_watchers_program_forks_one(monkeypatch):
+    gpu = machines.devfreq()
+    Path("lib").mkdir()
+    shutil.copy(BUILD / "lib/libjoulekit.so.0", "lib")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path("lib").absolute()))
+    turner("clock", "gpu=612MHz", "crash", "-", status=-9)
+    wait_until(lambda: not journals())
+    assert limits(gpu) == ["306000000", "918000000"]
+
+
 def test_restore_mends_what_a_power_cut_left_though_numbers_have_changed():
     """The journal as it was on the disk, and a machine whose hwmon has another number."""
-    fan = machines.pwm_fan()
+    machines.pwm_fan()
     text = turner("fan", "0%", "run", f"cat {JOURNALS}/*.journal").stdout
     Path("root").rename("before")
     machines.hwmon("platform/other", {"name": "acpitz"})

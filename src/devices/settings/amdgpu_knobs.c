@@ -70,7 +70,7 @@ static double read_level(const jk_knob *knob)
     return read_levels(knob->file).active_hz;
 }
 
-static const jk_knob_ops level_ops = {.hold = jk_knob_check_files,
+static const jk_knob_ops level_ops = {.check = jk_knob_check_files,
                                       .save = save_level,
                                       .set = set_level,
                                       .put_back = put_level,

@@ -125,8 +125,8 @@ static void add_devfreq(jk_knobs *knobs, const char *folder)
     add_listed(knobs, knob, folder, "available_frequencies");
 }
 
-/* Before Thor, a Jetson's memory clock is its firmware's, and only root sees it. The firmware
- * rounds a request up to a rate that it has, which reading back then shows. */
+/* Before Thor, a Jetson's memory clock is its firmware's, and only root sees it. Where
+ * its rates are not listed, it rounds a request to one of them, which reading back then shows. */
 static void add_jetson_memory(jk_knobs *knobs)
 {
     jk_path folder = jk_path_rooted("/sys/kernel/debug/bpmp/debug/clk/emc");
@@ -136,7 +136,8 @@ static void add_jetson_memory(jk_knobs *knobs)
                     .mode_file = jk_knobs_file(knobs, folder.text, "mrq_rate_locked"),
                     .manual = "1",
                     .scale = 1};
-    if (knob.file && knob.mode_file)
+    if (knob.file && knob.mode_file &&
+        !add_listed(knobs, knob, jk_path_rooted("/sys/kernel/debug/emc").text, "available_rates"))
         jk_knobs_add_range(knobs, knob, jk_sysfs_number(folder.text, "min_rate"),
                            jk_sysfs_number(folder.text, "max_rate"));
 }

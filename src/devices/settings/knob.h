@@ -15,7 +15,9 @@ typedef struct jk_knob_state {
 } jk_knob_state;
 
 typedef struct jk_knob_ops {
-    jk_status (*hold)(const jk_knob *knob, jk_error **error); /* checks the permission */
+    /* Either may be NULL. The first comes before the device is ours, and must not touch it. */
+    jk_status (*check)(const jk_knob *knob, jk_error **error);
+    jk_status (*hold)(const jk_knob *knob, jk_error **error);
     jk_status (*save)(const jk_knob *knob, jk_knob_state *state, jk_error **error);
     /* Both read back what they wrote. */
     jk_status (*set)(const jk_knob *knob, double value, jk_error **error);
@@ -41,6 +43,7 @@ struct jk_knob {
     double slack;            /* by how much the driver may round, in the file's unit */
 
     /* Kept by settings.c. */
+    bool claimed; /* its hardware is in the journal as ours */
     bool held;
     bool warned;
     int lock;

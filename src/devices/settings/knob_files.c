@@ -162,7 +162,7 @@ static jk_status pin_range(const jk_knob *knob, double value, jk_error **error)
     return put_range(knob, &state, error);
 }
 
-const jk_knob_ops jk_range_of_files = {.hold = jk_knob_check_files,
+const jk_knob_ops jk_range_of_files = {.check = jk_knob_check_files,
                                        .save = save,
                                        .set = pin_range,
                                        .put_back = put_range,
@@ -191,7 +191,7 @@ static jk_status put_number(const jk_knob *knob, const jk_knob_state *state, jk_
     return number;
 }
 
-const jk_knob_ops jk_number_in_file = {.hold = jk_knob_check_files,
+const jk_knob_ops jk_number_in_file = {.check = jk_knob_check_files,
                                        .save = save,
                                        .set = set_number,
                                        .put_back = put_number,

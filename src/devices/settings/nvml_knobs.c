@@ -77,7 +77,8 @@ static jk_status set_limit(const jk_knob *knob, double watts, jk_error **error)
 
 static jk_status put_limit(const jk_knob *knob, const jk_knob_state *state, jk_error **error)
 {
-    return set_limit(knob, (double)strtoul(state->parts[0], NULL, 10) / 1e3, error);
+    double watts = (double)strtoul(state->parts[0], NULL, 10) / 1e3;
+    return read_limit(knob) == watts ? JK_OK : set_limit(knob, watts, error);
 }
 
 static const jk_knob_ops limit_ops = {

@@ -68,10 +68,10 @@ jk_status jk_settings_resolve(jk_settings *settings, jk_setting_kind kind, const
     return jk_choose(&settings->knobs, kind, text, choice, error);
 }
 
-static bool holds(const jk_settings *settings, const char *hardware)
+static bool has_claimed(const jk_settings *settings, const char *hardware)
 {
     for (size_t i = 0; i < settings->knobs.all.count; i++)
-        if (settings->knobs.all.items[i].held &&
+        if (settings->knobs.all.items[i].claimed &&
             strcmp(settings->knobs.all.items[i].hardware, hardware) == 0)
             return true;
     return false;
@@ -142,6 +142,7 @@ static jk_status claim_hardware(jk_settings *settings, jk_knob *knob, jk_error *
         status = lock_hardware(knob, error);
     if (status == JK_OK)
         status = jk_journal_hold(&settings->journal, knob->hardware, error);
+    knob->claimed = status == JK_OK;
     jk_error_free(trouble);
     jk_mending_free(&mending);
     jk_journals_close(&journals);
@@ -158,10 +159,13 @@ jk_status jk_settings_hold(jk_settings *settings, const jk_choice *choice, jk_er
             return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the choice is another jk_settings'");
         if (knob->held)
             continue;
-        JK_TRY(knob->ops->hold(knob, error));
+        if (knob->ops->check)
+            JK_TRY(knob->ops->check(knob, error));
         /* A simulated board ends with the process, and is nobody else's. */
-        if (!knob->setting.simulated && !holds(settings, knob->hardware))
+        if (!knob->setting.simulated && !has_claimed(settings, knob->hardware))
             JK_TRY(claim_hardware(settings, knob, error));
+        if (knob->ops->hold)
+            JK_TRY(knob->ops->hold(knob, error));
         knob->held = true;
     }
     return JK_OK;

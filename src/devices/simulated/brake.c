@@ -26,9 +26,10 @@ static bool open_fuse(pid_t pid, int fuse[2])
 {
     if (pipe2(fuse, O_CLOEXEC) != 0)
         return false;
+    bool last_descriptors = fuse[1] > sysconf(_SC_OPEN_MAX) - 64; /* measuring needs some too */
     for (int end = 0; end < 2; end++)
-        if (fcntl(fuse[end], F_SETOWN, pid) != 0 || fcntl(fuse[end], F_SETSIG, SIGCONT) != 0 ||
-            fcntl(fuse[end], F_SETFL, O_ASYNC) != 0) {
+        if (last_descriptors || fcntl(fuse[end], F_SETOWN, pid) != 0 ||
+            fcntl(fuse[end], F_SETSIG, SIGCONT) != 0 || fcntl(fuse[end], F_SETFL, O_ASYNC) != 0) {
             close_fuse(fuse);
             return false;
         }
