@@ -307,7 +307,7 @@ def test_powersensor3_comes_back_after_its_cable(own):
 
     document = during(pull, "--sensor", board.sensor)
     assert document["total"]["status"] == "partial" and document["total"]["energy_j"] > 5
-    assert warns(document, f"{board.sensor}: ") and warns(document, "the connection was lost")
+    assert warns(document, f"{board.sensor}: ") and warns(document, "gap(s)")
 
 
 def test_what_is_no_powersensor3():

@@ -90,9 +90,12 @@ def test_a_run_that_outlasts_the_record_is_partial_but_its_whole_frames_are_righ
     assert "frame" not in document["total"]["per_unit_j"]
     frames = frames_in(analyze("run.jk", "--each"), "swap")
     assert 0 < len(frames) == region(document, "swap")["count"] <= 0.5 / FRAME_S
+    # A busy machine can hold joulekit up between reading its clock and sending the trigger.
+    early_s = scope.triggers[0] + scope.origin_s() - samples("GPU")[0][0]
+    assert abs(early_s) < 1e-3 or (early_s > 0 and warns(document, "the scopes may be early"))
     for start, _, frame in frames:
-        true_start = round(start / FRAME_S) * FRAME_S
-        assert start == approx(true_start, abs=1e-3) and frame["total"]["status"] == "ok"
+        true_start = round((start + early_s) / FRAME_S) * FRAME_S
+        assert start + early_s == approx(true_start, abs=2e-5) and frame["total"]["status"] == "ok"
         assert frame["total"]["energy_j"] == approx(
             GPU.joules(true_start, true_start + FRAME_S), rel=0.005
         )
@@ -411,12 +414,12 @@ def test_the_papers_bench(own, pins, seconds, rate):
         times, watts = samples(bricklet.name)
         for part in (slice(1, 30), slice(-30, None)):
             late_s.append(lateness_s(times[part], watts[part], bricklet.load, 8.8e-3))
-    times, watts = samples("wall")
-    late_s.append(lateness_s(times[1:], watts[1:], bench.wall.load, 0.1))
+    wall_s = max(samples("wall")[0] - bench.wall.row_times, key=abs)
+    # A busy machine can hold joulekit up between reading its clock and starting the log.
+    assert -1e-3 - float(document["metadata"]["hmc8015/100001/start_doubt_s"]) < wall_s < 1e-3
     assert max(np.abs(late_s)) < 1e-3
-    print(
-        f"frames {worst_pct:.3f}% {worst_s:.6f} s; bricklets and wall {max(np.abs(late_s)):.6f} s"
-    )
+    print(f"Frames: {worst_pct:.3f}%, {worst_s:.6f} s. Bricklets: {max(np.abs(late_s)):.4f} s.")
+    print(f"The wall: {wall_s:.4f} s.")
 
     tables = parse(joulekit("compare", "run.jk", "--json").stdout, "compare")
     row = only(c for c in tables["channels"] if c["rail"] == "GPU")

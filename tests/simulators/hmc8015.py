@@ -35,6 +35,7 @@ class Hmc8015(Instrument):
         self.name, self.place = "LOG", "INT"
         self.logging_since = self.integrating_since = None
         self.integral_j = 0
+        self.row_times = []
 
     def check(self, header, value):
         low, high = (5, 600) if "VOLT" in header else (0.005, 20)
@@ -89,10 +90,12 @@ class Hmc8015(Instrument):
         names = [f"{f}[{UNITS[f]}]" if f in UNITS else "EMPTY" for f in functions]
         lines = ["#Device;HMC8015", "#Logging Interval;0.100", "; ".join([*names, "Timestamp"])]
         step_s = float(self.settings["LOG:INT"])
-        for row in range(math.floor((end - self.logging_since) / step_s) + 1):
+        rows = range(math.floor((end - self.logging_since) / step_s) + 1)
+        self.row_times = [self.logging_since + step_s * row for row in rows]
+        for row, moment in enumerate(self.row_times):
             seconds, ms = divmod((86399700 + round(1000 * step_s * row)) % 86400000, 1000)
             stamp = f" {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{ms:03}"
-            values = [self.value(f, self.logging_since + step_s * row) for f in functions]
+            values = [self.value(f, moment) for f in functions]
             lines.append(";".join([*values, stamp]))
         return "".join(line + "\r\n" for line in lines).encode()
 

@@ -71,6 +71,17 @@ void jk_arrivals_add(jk_arrivals *arrivals, const jk_arrival *row)
         jk_arrivals_flush(arrivals);
 }
 
+bool jk_arrivals_behind(const jk_arrivals *arrivals)
+{
+    int64_t least_ns = JK_TIME_LIMIT_NS;
+    int64_t late_ns = 0;
+    for (size_t i = 0; i < arrivals->held.count; i++) {
+        late_ns = arrivals->held.items[i].row.arrived_ns - arrivals->held.items[i].row.device_ns;
+        least_ns = late_ns < least_ns ? late_ns : least_ns;
+    }
+    return late_ns - least_ns > LEAST_LOSS_NS / 2;
+}
+
 void jk_arrivals_flush(jk_arrivals *arrivals)
 {
     release(arrivals, JK_TIME_LIMIT_NS);

@@ -25,5 +25,9 @@ typedef struct jk_arrivals {
 
 void jk_arrivals_add(jk_arrivals *arrivals, const jk_arrival *row);
 
+/* Whether the latest row is later than another that is held, by so much that a flush now would take
+ * that for a loss. */
+bool jk_arrivals_behind(const jk_arrivals *arrivals);
+
 /* Passes on all that is held. A row that comes afterwards begins a new stream, after a gap. */
 void jk_arrivals_flush(jk_arrivals *arrivals);

@@ -100,7 +100,8 @@ static jk_status prepare(void *state, jk_error **error)
         const char *reply = jk_scpi_ask(scpi, "LOG:FNAM?");
         reply += *reply == '"';
         size_t length = 0;
-        while (jk_is_letter(reply[length]) || jk_is_digit(reply[length]) || (reply[length] && strchr("_-~", reply[length])))
+        while (jk_is_letter(reply[length]) || jk_is_digit(reply[length]) ||
+               (reply[length] && strchr("_-~", reply[length])))
             length++;
         if (length == 0 || length > 8)
             jk_scpi_fail(scpi, "LOG:FNAM?: '%.40s' is not a file's name", reply);
@@ -157,6 +158,8 @@ static void start(void *state, const jk_sink *sink)
     int64_t started_ns = jk_now_ns();
     if (self->storage != NO_LOG)
         jk_scpi_send(self->scpi, "LOG:STAT ON");
+    jk_sink_fact(sink, self->id, "start_doubt_s", "%.6f", jk_seconds(jk_now_ns() - started_ns));
+    jk_sleep_until(started_ns + INTERVAL_NS); /* for its first row */
     jk_scpi_confirm(self->scpi);
     if (jk_scpi_report(self->scpi, sink, "it measures nothing"))
         return;
@@ -165,7 +168,8 @@ static void start(void *state, const jk_sink *sink)
     if (self->storage == NO_LOG &&
         jk_thread_start(&self->thread, "jk-hmc8015", ask_for_readings, self, &error) != JK_OK)
         jk_sink_failure(sink, error, "the meter is not read");
-    jk_sleep_until(started_ns + INTERVAL_NS);
+    if (self->thread.running)
+        jk_sleep_until(jk_now_ns() + INTERVAL_NS);
 }
 
 static jk_status parse_log(const meter *self, jk_scpi_block text, jk_trace *log, jk_error **error)

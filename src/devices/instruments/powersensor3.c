@@ -178,7 +178,9 @@ static const char *follow_stream(board *self)
 {
     int64_t until_ns = JK_TIME_LIMIT_NS;
     const char *cause = begin_stream(self);
-    while (!cause && self->row.arrived_ns < until_ns) {
+    while (!cause &&
+           (self->row.arrived_ns < until_ns || (self->row.arrived_ns < until_ns + JK_NS_PER_S &&
+                                                jk_arrivals_behind(&self->arrivals)))) {
         cause = read_stream(self);
         if (!self->started && (self->arrivals.held.count || cause))
             jk_bell_ring(&self->started);

@@ -9,7 +9,7 @@
 #include "trace/pulses.h"
 
 /* A trigger that took longer to send leaves the records' times in doubt. */
-#define SLOW_TRIGGER_NS (2 * JK_NS_PER_MS)
+#define SLOW_TRIGGER_NS JK_NS_PER_MS
 
 struct jk_scope_chain {
     jk_sensors *sensors;
