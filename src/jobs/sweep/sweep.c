@@ -40,9 +40,13 @@ static jk_status check_work(const jk_sweep *sweep, size_t point, jk_error **erro
 {
     jk_point_run run;
     jk_work_rules rules = {0};
-    jk_status status = jk_point_run_make(sweep, point, &run, error);
+    jk_error *cause = NULL;
+    jk_status status = jk_point_run_make(sweep, point, &run, &cause);
     if (status == JK_OK)
-        status = jk_work_rules_parse(&rules, &run.options, error);
+        status = jk_work_rules_parse(&rules, &run.options, &cause);
+    if (status != JK_OK)
+        jk_error_set(error, status, jk_error_remedy(cause), "the work of %s: %s", sweep->points[point].shown.label, jk_error_message(cause));
+    jk_error_free(cause);
     jk_work_rules_free(&rules);
     jk_point_run_free(&run);
     return status;
