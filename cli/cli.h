@@ -102,6 +102,8 @@ extern const struct argp input_argp;     /* input_choice */
 extern const struct argp offset_argp;    /* input_choice; for commands that have no reference */
 extern const struct argp reference_argp; /* reference_choice */
 
+/* Applies the rig, the pulses and the regions of `context`, an input_choice. */
+jk_status prepare_trace(jk_trace *trace, void *context, jk_error **error);
 /* With its regions. The caller frees the trace, even after a failure. */
 jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
                      jk_error **error);

@@ -88,7 +88,7 @@ const struct argp offset_argp = {
         {"offset", REGIONS_OFFSET, "TIME", 0, "The same as --regions-offset", 0}, {0}},
     .parser = parse_offset};
 
-static jk_status prepare(jk_trace *trace, void *context, jk_error **error)
+jk_status prepare_trace(jk_trace *trace, void *context, jk_error **error)
 {
     const input_choice *input = context;
     jk_status status = input->rig ? jk_trace_apply_rig(trace, input->rig, error) : JK_OK;
@@ -110,7 +110,7 @@ jk_status read_inputs(const char *const *paths, const input_choice *input, jk_tr
     jk_read_options options = begin_reading(input, &line);
     jk_status status = jk_trace_read_files(paths, &options, trace, error);
     end_reading(&line);
-    return status == JK_OK ? prepare(*trace, (void *)input, error) : status;
+    return status == JK_OK ? prepare_trace(*trace, (void *)input, error) : status;
 }
 
 jk_status read_input(const char *path, const input_choice *input, jk_trace **trace,
@@ -124,7 +124,8 @@ jk_status analyze_inputs(const char *const *paths, const input_choice *input,
 {
     reading_line line;
     jk_read_options read = begin_reading(input, &line);
-    jk_files_options options = {sizeof options, &read, &analysis->options, prepare, (void *)input};
+    jk_files_options options = {sizeof options, &read, &analysis->options, prepare_trace,
+                                (void *)input};
     jk_status status = jk_analyze_files(paths, &options, result, error);
     end_reading(&line);
     return status;

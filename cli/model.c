@@ -153,6 +153,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *job;
 } verbs[] = {
+    {"table", model_table, "make a table of counters and power from recordings and profiles"},
     {"fit", model_fit, "fit a model to a table of counters and power, and say how good it is"},
     {"predict", model_predict, "give the power in each row of a table"},
     {"cluster", model_cluster, "pick unlike workloads to train on"},

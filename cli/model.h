@@ -5,6 +5,7 @@
 
 #include "cli.h"
 
+int model_table(int argc, char **argv);
 int model_fit(int argc, char **argv);
 int model_predict(int argc, char **argv);
 int model_cluster(int argc, char **argv);

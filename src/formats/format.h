@@ -15,6 +15,10 @@ typedef struct jk_format_ops {
                       jk_error **error);
 } jk_format_ops;
 
+/* In whichever format it has. `is_text` says that jk_input_as_text has been called. */
+JK_MUST_CHECK jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is_text,
+                                      jk_trace *trace, jk_error **error);
+
 extern const jk_format_ops jk_format_tegrastats;
 extern const jk_format_ops jk_format_perf;
 extern const jk_format_ops jk_format_dmon;

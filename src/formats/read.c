@@ -49,13 +49,13 @@ static jk_status find_format(const char *name, const jk_format_ops **format, jk_
                    name, known);
 }
 
-static jk_status read_input(jk_input *input, const jk_read_options *options, jk_trace *trace,
-                            jk_error **error)
+jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is_text,
+                        jk_trace *trace, jk_error **error)
 {
     const jk_format_ops *format = recognise(input, true);
     if (options->format)
         JK_TRY(find_format(options->format, &format, error));
-    if (!format || !format->binary)
+    if (!is_text && (!format || !format->binary))
         JK_TRY(jk_input_as_text(input, options->encoding, error));
     if (!format)
         format = recognise(input, false);
@@ -80,7 +80,8 @@ jk_status jk_trace_read(const char *path, const jk_read_options *options, jk_tra
     JK_TRY(jk_input_open(path, &input, error));
     jk_input_watch(input, own.progress, own.progress_context);
     *trace = jk_trace_new();
-    jk_status status = *trace ? read_input(input, &own, *trace, error) : jk_fail_memory(error);
+    jk_status status =
+        *trace ? jk_read_input(input, &own, false, *trace, error) : jk_fail_memory(error);
     jk_input_close(input);
     if (status != JK_OK) {
         jk_trace_free(*trace);

@@ -89,6 +89,8 @@ static jk_quantity quantity_named(const jk_heading *heading)
 
 jk_use jk_heading_use(const jk_heading *heading)
 {
+    if (jk_text_starts(heading->name, "counter/"))
+        return JK_USE_COUNTER;
     if (!*heading->name || jk_heading_says_only(heading, NUMBER_WORDS))
         return JK_USE_NEVER;
     if (jk_heading_says_only(heading, "origin"))

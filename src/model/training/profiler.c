@@ -1,0 +1,332 @@
+/* The CSV of ncu and nvprof. A table has a row for each metric, or else a column for each, with a
+ * row of units under the header. One file may hold several tables, and the program's own output. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/spreadsheet.h"
+#include "base/text.h"
+#include "model/training/metric_units.h"
+#include "model/training/training.h"
+#include "table/cells.h"
+
+typedef enum field {
+    KERNEL,
+    METRIC,
+    UNIT,
+    VALUE,
+    LAUNCHES,
+    LAUNCH_ID,
+    ACTIVITY,
+    OTHER, /* says nothing of the work that was done */
+    FIELDS /* a metric's own column */
+} field;
+
+static const char *const headings[FIELDS] = {
+    [KERNEL] = "|kernel name|kernel|name|function name|",
+    [METRIC] = "|metric name|event name|",
+    [UNIT] = "|metric unit|",
+    [VALUE] = "|metric value|average|avg|",
+    [LAUNCHES] = "|invocations|calls|",
+    [LAUNCH_ID] = "|id|",
+    [ACTIVITY] = "|type|",
+    [OTHER] = "|process id|process name|host name|kernel time|context|stream|block size|grid size|"
+              "device|device id|cc|correlation_id|start|grid x|grid y|grid z|block x|block y|"
+              "block z|registers per thread|static smem|dynamic smem|size|throughput|srcmemtype|"
+              "dstmemtype|"};
+
+/* What one file says of how often a kernel ran. */
+typedef struct tally {
+    double launches;
+    const char *first_metric;
+    const char *latest_id;
+} tally;
+
+typedef struct column {
+    const char *metric; /* or NULL */
+    const char *unit;
+} column;
+
+typedef struct reader {
+    jk_training *training;
+    const char *file, *workload;
+    size_t line, values;
+    char separator, decimal;
+    size_t places[FIELDS];
+    JK_ARRAY(column) columns;
+    jk_cells row;
+    JK_ARRAY(tally) tallies; /* by kernel */
+} reader;
+
+static field field_of(const char *heading)
+{
+    char wanted[64];
+    jk_format(wanted, sizeof wanted, "|%s|", heading);
+    field found = KERNEL;
+    while (found < FIELDS && !jk_text_has(headings[found], wanted))
+        found++;
+    return found;
+}
+
+static bool is_header(const jk_cells *cells)
+{
+    bool kernel = false, tool = false;
+    for (size_t i = 0; i < cells->texts.count; i++) {
+        const char *cell = jk_cell(cells, i);
+        kernel |= field_of(cell) == KERNEL;
+        tool |= field_of(cell) == METRIC || jk_text_is(cell, "process id") ||
+                jk_text_is_one_of(cell, "time(%) context correlation_id");
+    }
+    return kernel && tool;
+}
+
+/* Splits the line if it is a header, and gives its separator; otherwise 0. */
+static char split_header(const char *line, size_t length, jk_cells *cells, char **copy)
+{
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        free(*copy);
+        *copy = strndup(line, length);
+        if (*copy)
+            jk_cells_split(cells, *copy, *separator);
+        if (*copy && is_header(cells))
+            return *separator;
+    }
+    return 0;
+}
+
+bool jk_is_profiler_csv(const jk_input *input)
+{
+    size_t size = 0;
+    const char *line = jk_input_head(input, &size);
+    jk_cells cells = {0};
+    char *copy = NULL;
+    bool found = false;
+    for (; *line && !found; line += strspn(line, "\r\n")) {
+        size_t length = strcspn(line, "\r\n");
+        found = !jk_is_digit(*line) && split_header(line, length, &cells, &copy);
+        line += length;
+    }
+    free(copy);
+    free((void *)cells.texts.items);
+    return found;
+}
+
+static void take_header(reader *in)
+{
+    jk_trace *notes = in->training->notes;
+    for (field i = KERNEL; i < FIELDS; i++)
+        in->places[i] = JK_NO_INDEX;
+    in->columns.count = 0;
+    for (size_t i = 0; i < in->row.texts.count; i++) {
+        const char *cell = jk_cell(&in->row, i);
+        field own = field_of(cell);
+        if (own < FIELDS && in->places[own] == JK_NO_INDEX)
+            in->places[own] = i;
+        JK_TRACE_PUSH(
+            notes, in->columns,
+            (column){own == FIELDS && *cell ? jk_names_keep(&notes->names, cell) : NULL, ""});
+    }
+}
+
+static const char *cell_of(const reader *in, field which)
+{
+    return jk_cell(&in->row, in->places[which]);
+}
+
+/* NaN where there is no number. `*unit` is set if the cell has its own. */
+static jk_status read_number(const reader *in, const char *cell, double *value, const char **unit,
+                             jk_error **error)
+{
+    /* nvprof rates a utilisation as "Low (1)". */
+    const char *level = jk_is_letter(*cell) ? strchr(cell, '(') : NULL;
+    const char *rest = jk_number_scan(level ? level + 1 : cell, in->decimal, value);
+    if (rest && (*rest == '.' || *rest == ',') && jk_is_digit(rest[1]))
+        return jk_fail(error, JK_ERROR_INPUT, "Give the decimal mark: --decimal . or --decimal ,",
+                       "%s:%zu: '%s' is no number with the decimal mark '%c'", in->file, in->line,
+                       cell, in->decimal);
+    rest = rest ? rest + strspn(rest, " ") : NULL;
+    if (!rest)
+        *value = NAN;
+    else if (!level && (jk_is_letter(*rest) || *rest == '%'))
+        *unit = rest;
+    return JK_OK;
+}
+
+static jk_profiled *find_kernel(reader *in, const char *cell)
+{
+    jk_training *training = in->training;
+    /* A trace from nvprof numbers each launch: "scale(float*) [112]". */
+    const char *number = strrchr(cell, '[');
+    bool numbered = number && number > cell && number[-1] == ' ' && jk_is_digit(number[1]);
+    char *own = strndup(cell, numbered ? (size_t)(number - 1 - cell) : strlen(cell));
+    const char *name = jk_names_keep(&training->notes->names, own);
+    free(own);
+    size_t index = 0;
+    while (index < training->kernels.count &&
+           (training->kernels.items[index].name != name ||
+            training->kernels.items[index].workload != in->workload))
+        index++;
+    training->notes->failed |= !name;
+    if (name && index == training->kernels.count)
+        JK_TRACE_PUSH(training->notes, training->kernels, (jk_profiled){in->workload, .name = name});
+    while (in->tallies.count <= index && !training->notes->failed)
+        JK_TRACE_PUSH(training->notes, in->tallies, (tally){0});
+    return training->notes->failed ? NULL : &training->kernels.items[index];
+}
+
+/* NULL for what describes the device or the launch, and for the profiler's own clocks. */
+static jk_metric *find_metric(jk_training *training, jk_profiled *kernel, const char *name,
+                              jk_metric_unit unit)
+{
+    if (unit.is_time && jk_text_is_one_of(name, "duration gpu__time_duration.sum"))
+        return &kernel->duration_s;
+    if (jk_text_starts(name, "device__") || jk_text_starts(name, "profiler__") ||
+        jk_text_has(name, " frequency"))
+        return NULL;
+    jk_heading heading;
+    jk_heading_parse(&heading, name);
+    bool counts = !unit.is_percent && !unit.is_ratio && !jk_text_starts(name, "launch__") &&
+                  jk_heading_counts(&heading, JK_COUNTS_PER_ROW) == JK_COUNTS_PER_ROW;
+    size_t index = jk_training_column_for(training, name, unit.is_percent, counts);
+    while (kernel->metrics.count <= index && !training->notes->failed)
+        JK_TRACE_PUSH(training->notes, kernel->metrics, (jk_metric){0});
+    return training->notes->failed ? NULL : &kernel->metrics.items[index];
+}
+
+static jk_status take_value(reader *in, jk_profiled *kernel, column what, const char *cell,
+                            double launches, jk_error **error)
+{
+    double value = NAN;
+    JK_TRY(read_number(in, cell, &value, &what.unit, error));
+    jk_metric_unit unit = jk_metric_unit_of(what.unit);
+    jk_metric *metric = isnan(value) ? NULL : find_metric(in->training, kernel, what.metric, unit);
+    if (metric) {
+        metric->sum += launches * value * unit.scale;
+        metric->launches += launches;
+        in->values++;
+    }
+    return JK_OK;
+}
+
+/* The rows of one launch share an ID. In a summary, each shape of launch has every metric once. */
+static void count_launches(reader *in, jk_profiled *kernel, double launches)
+{
+    jk_names *names = &in->training->notes->names;
+    tally *own = &in->tallies.items[kernel - in->training->kernels.items];
+    const char *metric = jk_names_keep(names, cell_of(in, METRIC));
+    const char *id = jk_names_keep(names, cell_of(in, LAUNCH_ID));
+    own->first_metric = own->first_metric ? own->first_metric : metric;
+    if (*id ? id != own->latest_id : metric == own->first_metric)
+        own->launches += launches;
+    own->latest_id = id;
+    kernel->launches = fmax(kernel->launches, own->launches);
+}
+
+static jk_status take_row(reader *in, jk_error **error)
+{
+    const char *name = jk_without_apostrophe(cell_of(in, KERNEL)), *unit = NULL;
+    for (size_t i = 0; !*name && i < in->columns.count; i++)
+        in->columns.items[i].unit =
+            jk_names_keep(&in->training->notes->names, jk_cell(&in->row, i));
+    if (!*name || jk_text_starts(name, "[CUDA ") ||
+        (*cell_of(in, ACTIVITY) && !jk_text_is(cell_of(in, ACTIVITY), "GPU activities")))
+        return JK_OK;
+    double launches = 1;
+    if (in->places[LAUNCHES] != JK_NO_INDEX)
+        JK_TRY(read_number(in, cell_of(in, LAUNCHES), &launches, &unit, error));
+    jk_profiled *kernel = launches > 0 ? find_kernel(in, name) : NULL;
+    if (!kernel)
+        return JK_OK;
+    count_launches(in, kernel, launches);
+    if (in->places[VALUE] != JK_NO_INDEX) {
+        column what = {cell_of(in, METRIC), cell_of(in, UNIT)};
+        if (in->places[METRIC] == JK_NO_INDEX)
+            what = (column){"duration", in->columns.items[in->places[VALUE]].unit};
+        bool usable = in->places[METRIC] == JK_NO_INDEX
+                          ? *what.unit || strpbrk(cell_of(in, VALUE), "sS")
+                          : *what.metric;
+        return usable ? take_value(in, kernel, what, cell_of(in, VALUE), launches, error) : JK_OK;
+    }
+    for (size_t i = 0; i < in->columns.count; i++)
+        if (in->columns.items[i].metric)
+            JK_TRY(take_value(in, kernel, in->columns.items[i], jk_cell(&in->row, i), launches,
+                              error));
+    return JK_OK;
+}
+
+static jk_status take_line(reader *in, const jk_line *line, jk_error **error)
+{
+    char *copy = NULL;
+    char separator = split_header(line->text, line->length, &in->row, &copy);
+    if (separator) {
+        in->separator = separator;
+        in->decimal = (char)(in->decimal ? in->decimal : separator == ';' ? ',' : '.');
+        take_header(in);
+    }
+    free(copy);
+    in->line = line->number;
+    if (separator || !in->separator || jk_text_starts(line->text, "=="))
+        return jk_trace_check(in->training->notes, error);
+    bool open = jk_cells_run_on(line->text, in->separator);
+    jk_cells_split(&in->row, line->text, in->separator);
+    size_t width = jk_cells_width(&in->row);
+    /* ncu leaves out the cells of a rule where a row has none. */
+    size_t last = in->places[VALUE] != JK_NO_INDEX && in->places[VALUE] > in->places[KERNEL]
+                      ? in->places[VALUE]
+                      : in->places[KERNEL];
+    bool cut = open || (!line->whole && in->row.texts.count < in->columns.count);
+    if (!cut && width > 1 && width <= in->columns.count && in->row.texts.count > last)
+        return take_row(in, error);
+    if (width > 2 || (cut && width > 1))
+        jk_trace_warn(in->training->notes,
+                      "%s:%zu: the line does not fit the table, and was skipped", in->file,
+                      in->line);
+    return JK_OK;
+}
+
+/* Tools and spreadsheets follow the locale. A mark that is not followed by three digits, and ends
+ * its number, groups no thousands. */
+static char find_decimal(const jk_input *input)
+{
+    size_t size = 0, votes[2] = {0};
+    const char *head = jk_input_head(input, &size);
+    for (const char *at = head; *at; at++) {
+        if (!strchr("\";\t", *at))
+            continue;
+        size_t length = strspn(at + 1, "0123456789.,");
+        const char *end = at + 1 + length, *mark = end - 1;
+        while (mark > at && jk_is_digit(*mark))
+            mark--;
+        bool closed = *at == '"' ? *end == '"' : !*end || strchr(";\t\r\n", *end);
+        if (closed && jk_is_digit(at[1]) && mark > at && end - mark > 1 && end - mark != 4 &&
+            !memchr(at + 1, *mark, (size_t)(mark - at - 1)))
+            votes[*mark == ',']++;
+    }
+    /* ncu's compute capability has a point in any locale. */
+    return (char)(votes[1] ? ',' : votes[0] ? '.' : 0);
+}
+
+jk_status jk_training_read_profile(jk_training *training, jk_input *input, const char *decimal,
+                                   const char *workload, jk_error **error)
+{
+    if (decimal && !jk_text_is_one_of(decimal, ". ,"))
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the decimal mark is '.' or ',', not '%s'",
+                       decimal);
+    reader in = {training, jk_input_name(input),
+                 workload && *workload ? jk_names_keep(&training->notes->names, workload) : NULL,
+                 .decimal = (char)(decimal ? *decimal : find_decimal(input))};
+    jk_line line;
+    jk_status status = JK_OK;
+    while (status == JK_OK && (status = jk_input_line(input, &line, error)) == JK_OK && line.text)
+        status = take_line(&in, &line, error);
+    free(in.columns.items);
+    free((void *)in.row.texts.items);
+    free(in.tallies.items);
+    JK_TRY(status);
+    if (jk_input_is_cut(input))
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the compressed file is cut off", in.file);
+    if (in.values == 0)
+        return jk_fail(error, JK_ERROR_INPUT, "Profile with --metrics, or with --events.",
+                       "%s: it gives no kernel's metrics or time", in.file);
+    return jk_trace_check(training->notes, error);
+}
