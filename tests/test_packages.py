@@ -84,6 +84,8 @@ def check_command(*command):
     assert analysed["total"]["energy_j"] == joules
     call(*command, "report", log, "-o", "report.html")
     assert "Dygraph" in Path("report.html").read_text()
+    Path("answer.lua").write_text("print(6 * 7)")
+    assert "42" in call(*command, "script", "answer.lua").stdout
     shutil.rmtree("root")
 
 
