@@ -205,7 +205,7 @@ def fit_model(clocks):
         for mhz in clocks
     ]
     write_table("table.csv", "workload,frequency (MHz),voltage (V),busy,power (W)", rows)
-    joulekit("model", "fit", "table.csv", "-o", "model.json")
+    joulekit("model", "fit", "table.csv", "--counters", "busy", "-o", "model.json")
     return ["--model", "model.json"]
 
 
