@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_OPTION = re.compile(r" +(?:(-\S), )?(--[\w-]+)(?:\[?=(\S+))?(?: {2,}(.*))?")
+_OPTION = re.compile(r" +(?:(-\S), )?(--[\w-]+)(?:\[?=(\S+(?: \S+)*))?(?: {2,}(.*))?")
 _LISTED = re.compile(r"  ([a-z][\w-]*) {2,}(\S.*)| {2}([a-z][\w-]{9,}) (\S.*)")
 _USAGE = re.compile(r"(?:Usage:|  or: ) (.*)")
 
