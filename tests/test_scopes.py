@@ -126,11 +126,12 @@ def test_pulses_between_runs_are_no_frames(own):
 def test_a_bricklet_is_calibrated_against_a_scope(own):
     brickd = own(Brickd([Bricklet("Ab1", GPU.scaled(0.8), "power-time")]))
     flags = setup((own(Scope(probes(GPU))).on_socket(), rail("GPU")), duration="2s", rate="10kHz")
-    run("sleep 1.9", *flags, "--sensor", brickd.sensor, "--period=2ms", *KEEP)
-    flags = ("run.jk", "--reference-channel", "GPU", "--json")
+    run("sleep 1.9", *flags, "--sensor", brickd.sensor, "--period=5ms", *KEEP)
+    flags = ("run.jk", "--channel", "Ab1", "--reference-channel", "GPU", "--json")
     found = only(parse(joulekit("calibrate", *flags).stdout, "profile")["channels"])
     mean_w = GPU.mean_w(0, 100)
     assert found["gain"] * 0.8 * mean_w + found["offset_w"] == approx(mean_w, rel=0.02)
+    assert found["gain"] == approx(1 / 0.8, rel=0.05)
 
 
 def test_listing_sets_nothing(own):
