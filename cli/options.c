@@ -64,7 +64,8 @@ const struct argp sensor_argp = {
     (const struct argp_option[]){
         {"sensor", SENSOR, "SPEC", 0,
          "Read this source; repeatable: auto (the default), rapl, nvml[:N], jetson, amdgpu[:N], "
-         "arc[:N], hwmon, battery, cray, estimate, sim:tx2, sim:rtx3090, sim:a100, "
+         "arc[:N], hwmon, battery, cray, estimate, model:FILE.json, sim:tx2, sim:rtx3090, "
+         "sim:a100, "
          "tinkerforge:HOST:PORT, hmc8015:VISA-RESOURCE, scope:SETUP.json, powersensor3:DEVICE",
          0},
         {"idle-power", IDLE_POWER, "POWER", 0,

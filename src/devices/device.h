@@ -59,6 +59,7 @@ extern const jk_device_ops jk_device_hwmon;
 extern const jk_device_ops jk_device_battery;
 extern const jk_device_ops jk_device_cray;
 extern const jk_device_ops jk_device_estimate;
+extern const jk_device_ops jk_device_model;
 extern const jk_device_ops jk_device_sim;
 extern const jk_device_ops jk_device_tinkerforge;
 extern const jk_device_ops jk_device_hmc8015;

@@ -16,7 +16,7 @@ static const jk_device_ops *const devices[] = {
     &jk_device_jetson,   &jk_device_rapl,         &jk_device_nvml,        &jk_device_amdgpu,
     &jk_device_arc,      &jk_device_hwmon,        &jk_device_battery,     &jk_device_cray,
     &jk_device_estimate, &jk_device_sim,          &jk_device_tinkerforge, &jk_device_hmc8015,
-    &jk_device_scope,    &jk_device_powersensor3,
+    &jk_device_scope,    &jk_device_powersensor3, &jk_device_model,
 };
 
 static const jk_device_ops *find_device(const char *spec)
@@ -110,10 +110,19 @@ static jk_status open_all(jk_sensors *sensors, const char *const *specs, jk_erro
     for (size_t i = 0; specs[i]; i++) {
         if (strcmp(specs[i], "auto") == 0)
             automatic = true;
-        else if (!is_repeated(specs, i))
+        else if (find_device(specs[i]) != &jk_device_model && !is_repeated(specs, i))
             JK_TRY(open_named(sensors, specs[i], error));
     }
     return automatic ? open_automatic(sensors, specs, error) : JK_OK;
+}
+
+/* They come last, since they build on the sensors and the counters. */
+static jk_status open_models(jk_sensors *sensors, const char *const *specs, jk_error **error)
+{
+    for (size_t i = 0; specs && specs[i]; i++)
+        if (find_device(specs[i]) == &jk_device_model && !is_repeated(specs, i))
+            JK_TRY(open_named(sensors, specs[i], error));
+    return JK_OK;
 }
 
 /* A counter is read at least twice in the time that it could take to wrap. */
@@ -194,6 +203,7 @@ jk_status jk_sensors_open(jk_sensors *sensors, const jk_session_options *options
     if (real)
         jk_machine_watch_cpu(sensors);
     JK_TRY(jk_counters_open(sensors, options->counters, error));
+    JK_TRY(open_models(sensors, options->sensors, error));
     JK_TRY(jk_trace_check(sensors->trace, error));
     set_periods(sensors, options);
     if (!options->rig)

@@ -79,6 +79,10 @@ bool jk_measure_source(jk_analysis *analysis, size_t index);
 bool jk_correct_source(jk_analysis *analysis, jk_source *source, jk_question *questions,
                        size_t count);
 
+/* prediction.c: after that, for a model's channel. False without memory. */
+bool jk_weigh_prediction(jk_analysis *analysis, jk_source *source, jk_question *questions,
+                         size_t count);
+
 /* views.c: frozen, repeated and disagreeing counters. */
 void jk_check_views(jk_analysis *analysis);
 

@@ -41,13 +41,19 @@ static double most_for(const jk_channel *channel, double seconds)
     return channel->limit_w > 0 ? channel->limit_w * seconds : INFINITY;
 }
 
+static bool is_predicted(const jk_source *source)
+{
+    return source->track->formula.kind == JK_FORMULA_MODEL;
+}
+
 /* A sensor that misses no time cannot have missed the energy either: it is in the curve nearby. */
 static double energy_nearby(const jk_source *source, const jk_question *question)
 {
     jk_response response = source->response;
     const jk_curve *curve = jk_best_curve(source->curves);
     double spacing_s = fmax(response.update_s, source->curves->raw.step_s);
-    if (!source->curves->raw.stepped && response.constant_s < 0.9 * spacing_s)
+    if (is_predicted(source) ||
+        (!source->curves->raw.stepped && response.constant_s < 0.9 * spacing_s))
         return INFINITY;
     double reach_s = response.constant_s + 2 * spacing_s;
     double energy_j = 0;
@@ -208,6 +214,8 @@ bool jk_measure_source(jk_analysis *analysis, size_t index)
     size_t count = 0;
     jk_question *questions = allocated ? ask(&view, &count) : NULL;
     allocated = questions && jk_correct_source(analysis, view.source, questions, count) &&
+                (!is_predicted(view.source) ||
+                 jk_weigh_prediction(analysis, view.source, questions, count)) &&
                 fill_sheets(&view, questions);
     free(questions);
     for (size_t s = 0; view.narrow && s < sheets; s++)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "energy/curve_sum.h"
+#include "energy/predictor.h"
 #include "energy/raw.h"
 #include "trace/axis.h"
 
@@ -91,6 +92,15 @@ static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve 
     return allocated;
 }
 
+static bool predict(const jk_trace *trace, const jk_track *track, jk_curve *curve)
+{
+    jk_forecast forecast;
+    bool allocated = jk_forecast_power(&(jk_forecast_request){trace, .track = track}, &forecast);
+    *curve = forecast.power;
+    jk_curve_free(&forecast.beyond);
+    return allocated;
+}
+
 typedef struct request {
     const jk_trace *trace;
     double update_s;
@@ -125,6 +135,8 @@ static bool curve_of(request *asked, const jk_track *track, jk_curve *curve)
     *curve = (jk_curve){0};
     if (track->formula.kind == JK_FORMULA_SUM)
         return add_terms(asked, &track->formula, curve);
+    if (track->formula.kind == JK_FORMULA_MODEL)
+        return predict(asked->trace, track, curve);
     if (!view_samples(asked->trace, track, curve))
         return false;
     if (curve->count)

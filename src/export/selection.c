@@ -39,6 +39,8 @@ static bool is_input(const jk_trace *trace, const jk_track *track)
 {
     for (size_t i = 0; i < trace->tracks.count; i++) {
         const jk_formula *formula = &trace->tracks.items[i].formula;
+        if (jk_text_equal(formula->teacher, track->channel.id))
+            return true;
         for (size_t input = 0; input < JK_LENGTH(formula->inputs); input++)
             if (jk_text_equal(formula->inputs[input], track->channel.id))
                 return true;

@@ -74,9 +74,13 @@ static json_t *formula_to_json(const jk_formula *formula)
     json_t *inputs = json_array();
     for (size_t i = 0; i < JK_MOST_INPUTS && formula->inputs[i]; i++)
         inputs = jk_json_append(inputs, json_string(formula->inputs[i]));
+    if (formula->kind == JK_FORMULA_MODEL)
+        return json_pack("{ss so ss? sO?}", "kind", kind, "inputs", inputs, "teacher",
+                         formula->teacher, "recipe", formula->recipe);
     if (formula->kind != JK_FORMULA_LOAD_LINE)
         return json_pack("{ss so}", "kind", kind, "inputs", inputs);
-    return json_pack("{ss so s[fff] s[fff]}", "kind", kind, "inputs", inputs, "idle_w", idle[0], idle[1], idle[2], "swing_w", swing[0], swing[1], swing[2]);
+    return json_pack("{ss so s[fff] s[fff]}", "kind", kind, "inputs", inputs, "idle_w", idle[0],
+                     idle[1], idle[2], "swing_w", swing[0], swing[1], swing[2]);
 }
 
 static json_t *track_to_json(const jk_track *track)
@@ -138,6 +142,8 @@ static bool formula_from_json(json_t *object, jk_formula *formula)
         return true;
     int kind = word_at(object, "kind", &jk_formula_kinds);
     formula->kind = kind < 0 ? JK_FORMULA_NONE : (jk_formula_kind)kind;
+    formula->recipe = json_object_get(object, "recipe");
+    formula->teacher = text_at(object, "teacher");
     for (size_t i = 0; i < JK_MOST_INPUTS; i++)
         formula->inputs[i] =
             json_string_value(json_array_get(json_object_get(object, "inputs"), i));

@@ -224,6 +224,7 @@ static void settle(addition *state, size_t index, uint32_t member)
     if (place >= state->tracks_before) {
         follow_renaming(state, &track->channel.parent);
         follow_renaming(state, &track->twin);
+        follow_renaming(state, &track->formula.teacher);
         for (size_t i = 0; i < JK_MOST_INPUTS; i++)
             follow_renaming(state, &track->formula.inputs[i]);
     } else if (state->other->tracks.items[index].channel.counting == JK_COUNTING_NEVER) {

@@ -1,5 +1,6 @@
 #include "trace/trace.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
         free(track->values.items);
         free(track->floats.items);
         free(track->members.items);
+        json_decref(track->formula.recipe);
     }
     while (trace->series.count > series_count) {
         jk_series *series = &trace->series.items[--trace->series.count];
@@ -82,8 +84,9 @@ size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
     channel->id = unused_id(trace, channel->id);
     channel->label = channel->label ? channel->label : channel->id;
     channel->device = channel->device ? channel->device : channel->id;
-    const char **texts[] = {&channel->label,  &channel->host,     &channel->device,
-                            &channel->parent, &channel->response, &copy.twin};
+    const char **texts[] = {&channel->label,      &channel->host,     &channel->device,
+                            &channel->parent,     &channel->response, &copy.twin,
+                            &copy.formula.teacher};
     for (size_t i = 0; i < JK_LENGTH(texts); i++)
         *texts[i] = jk_names_keep(&trace->names, *texts[i]);
     for (size_t i = 0; i < JK_MOST_INPUTS; i++)
@@ -91,6 +94,8 @@ size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
 
     size_t index = trace->tracks.count;
     JK_TRACE_PUSH(trace, trace->tracks, copy);
+    if (trace->tracks.count > index)
+        json_incref(copy.formula.recipe);
     if (!trace->failed && copy.series != JK_NO_INDEX)
         JK_TRACE_PUSH(trace, trace->series.items[copy.series].tracks, index);
     return trace->failed ? JK_NO_INDEX : index;

@@ -39,7 +39,8 @@ typedef enum jk_formula_kind {
     JK_FORMULA_NONE,
     JK_FORMULA_PRODUCT,   /* of two inputs of one series: volts x amps */
     JK_FORMULA_LOAD_LINE, /* idle_w + swing_w x an input's load */
-    JK_FORMULA_SUM        /* of the power of any channels, over the time that all of them cover */
+    JK_FORMULA_SUM,       /* of the power of any channels, over the time that all of them cover */
+    JK_FORMULA_MODEL      /* a power model of counters */
 } jk_formula_kind;
 
 enum {
@@ -52,6 +53,8 @@ typedef struct jk_formula {
     const char *inputs[JK_MOST_INPUTS]; /* channel ids; the rest are NULL */
     double idle_w[3];                   /* the best guess, the least and the most */
     double swing_w[3];
+    struct json_t *recipe; /* the model, as model/live/recipe.h has it; each track holds it */
+    const char *teacher;   /* the id of the sensor that the model adapts to, or NULL */
 } jk_formula;
 
 /* A channel and its samples. */

@@ -8,7 +8,7 @@ const jk_words jk_kinds = JK_WORDS("instant", "mean", "amount", "cumulative");
 const jk_words jk_roles = JK_WORDS("other", "cpu", "gpu", "dram", "soc", "module", "system");
 const jk_words jk_origins = JK_WORDS("measured", "estimated", "simulated");
 const jk_words jk_countings = JK_WORDS("unknown", "part", "whole", "never");
-const jk_words jk_formula_kinds = JK_WORDS("none", "product", "load-line", "sum");
+const jk_words jk_formula_kinds = JK_WORDS("none", "product", "load-line", "sum", "model");
 const jk_words jk_span_kinds = JK_WORDS("run", "warm-up", "baseline");
 
 const char *jk_word(const jk_words *words, unsigned value)

@@ -167,7 +167,9 @@ static void warn_of_assumptions(jk_model_fitting *fitting)
                       fitting->train.workloads ? "the training rows are of one workload"
                                                : "no column names the workloads");
     jk_range seconds = model->ranges[JK_USE_DURATION];
-    if (job->counters.counts == JK_COUNTS_PER_SECOND && seconds.high > 1.1 * seconds.low)
+    /* `model table` writes an origin, and rates. */
+    bool foreign = job->samples->origin_column == JK_NO_INDEX;
+    if (foreign && job->counters.counts == JK_COUNTS_PER_SECOND && seconds.high > 1.1 * seconds.low)
         jk_trace_warn(notes,
                       "counts were taken as per second; if they are totals over '%s', give "
                       "--counts per-row",

@@ -236,18 +236,30 @@ static jk_status read_members(jk_model *model, const json_t *file, const char *n
     return JK_OK;
 }
 
+jk_status jk_model_from_json(const json_t *file, const char *name, jk_model **model,
+                             jk_error **error)
+{
+    jk_model *read = calloc(1, sizeof *read);
+    jk_status status = read ? read_members(read, file, name, error) : jk_fail_memory(error);
+    if (status == JK_OK)
+        *model = read;
+    else
+        jk_model_free(read);
+    return status;
+}
+
 static size_t feed(void *buffer, size_t size, void *input)
 {
     size_t got = 0;
     return jk_input_read(input, buffer, size, &got, NULL) == JK_OK ? got : (size_t)-1;
 }
 
-static jk_status read_model(jk_input *input, jk_model *model, jk_error **error)
+static jk_status read_model(jk_input *input, jk_model **model, jk_error **error)
 {
     JK_TRY(jk_input_as_text(input, NULL, error));
     json_error_t fault;
     json_t *file = json_load_callback(feed, input, 0, &fault);
-    jk_status status = file ? read_members(model, file, jk_input_name(input), error)
+    jk_status status = file ? jk_model_from_json(file, jk_input_name(input), model, error)
                             : jk_fail(error, JK_ERROR_INPUT, "`joulekit model fit -o` writes one.",
                                       "%s:%d: it is no power model: %s", jk_input_name(input),
                                       fault.line, fault.text);
@@ -262,12 +274,7 @@ jk_status jk_model_read(const char *path, jk_model **model, jk_error **error)
     jk_input *input = NULL;
     *model = NULL;
     JK_TRY(jk_input_open(path, &input, error));
-    jk_model *read = calloc(1, sizeof *read);
-    jk_status status = read ? read_model(input, read, error) : jk_fail_memory(error);
+    jk_status status = read_model(input, model, error);
     jk_input_close(input);
-    if (status == JK_OK)
-        *model = read;
-    else
-        jk_model_free(read);
     return status;
 }

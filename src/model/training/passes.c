@@ -218,7 +218,7 @@ jk_status jk_training_add_trace(jk_training *training, const jk_trace *trace, co
     if (!training || !trace)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_training_add_trace was given NULL");
     jk_names *names = &training->notes->names;
-    cutter cut = {training, trace, jk_names_keep(names, name ? name : "the recording")};
+    cutter cut = {training, trace, .file = jk_names_keep(names, name ? name : "the recording")};
     workload = workload && *workload ? workload : jk_trace_metadata(trace, "command");
     cut.workload = workload && *workload ? jk_names_keep(names, workload) : cut.file;
     training->joined = false;
