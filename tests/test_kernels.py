@@ -182,6 +182,16 @@ def test_kernels_that_always_run_together_are_grouped_and_marked(period_s, first
     assert re.search(r"^first .*see \[short kernels\]", joulekit("analyze", path).stdout, re.M)
 
 
+def test_a_kernels_interval_ends_within_its_runs():
+    made = Recording(0, 5, "n1").channel(
+        "nvml/a", lambda t: 100 + 50 * np.sin(3 * t), 0.1, response=None, response_stdev_s=0.5
+    )
+    for start_s in np.arange(1, 4, 0.002):
+        made.kernel("a", start_s, start_s + 1e-4, "GPU-a")
+    found = analyze(made.save("run.jk"))
+    assert region(found, "a")["total"]["interval_j"] == [0, found["total"]["interval_j"][1]]
+
+
 def steady(watts):
     return lambda t: np.full_like(t, watts)
 

@@ -310,6 +310,11 @@ def test_tables_that_cannot_give_regions(content, cause):
     assert cause in refusal(content)
 
 
+def ungrouped(document):
+    assert region(document, "[short kernels]")["on_gpu"]
+    return [r for r in document["regions"] if r["name"] != "[short kernels]"]
+
+
 @needs_data
 @pytest.mark.parametrize("name", ["mi250.json", "event_sync.json"])
 def test_real_pytorch_traces(name):
@@ -321,7 +326,7 @@ def test_real_pytorch_traces(name):
     document = analyze(write_table("log.csv", "timestamp,power_w", rows), "--regions", path)
     suffixes = {"gpu_user_annotation": " (GPU)"}
     counts = Counter(e["name"] + suffixes.get(e["cat"], "") for e in events)
-    assert {r["name"]: r["count"] for r in document["regions"]} == counts
+    assert {r["name"]: r["count"] for r in ungrouped(document)} == counts
     assert not warns(document, "outside")
     for kernel in (e for e in events if e["cat"] == "kernel" and counts[e["name"]] == 1):
         assert region(document, kernel["name"])["total"]["energy_j"] == approx(kernel["dur"] / 1e4)
@@ -334,4 +339,4 @@ def test_a_real_nsight_trace():
     seconds = Counter()
     for row in csv.DictReader(path.read_text().splitlines()):
         seconds[row["Name"]] += int(row["Duration (ns)"]) / 1e9
-    assert {r["name"]: r["duration_s"] for r in document["regions"]} == approx(seconds)
+    assert {r["name"]: r["duration_s"] for r in ungrouped(document)} == approx(seconds)

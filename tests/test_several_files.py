@@ -216,6 +216,12 @@ def test_logs_that_name_their_gpus_need_no_help(second, expected_j):
     assert joules(analyze(*files, "--method", "raw")) == approx(expected_j)
 
 
+def test_what_is_left_of_two_doubtful_logs_is_no_total():
+    write_table("a.tsv", "Busy%\tPkgWatt\tGFXWatt", [("5\t10\t2",)] * 4)
+    write_table("b.tsv", "Busy%\tPkgWatt", [("5\t30",)] * 4)
+    assert analyze("a.tsv")["total"] and analyze("a.tsv", "b.tsv")["total"] is None
+
+
 def test_a_log_with_no_dates_starts_with_the_run_and_says_so():
     write_table("meter.csv", "time_s,power_w", [(t, 10 * t) for t in range(9)])
     run = analyze("meter.csv", rank(0, 50, 54, ranks=1).save("0.jk"))

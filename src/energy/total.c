@@ -138,13 +138,26 @@ static bool sum_curves(const jk_analysis *analysis, jk_curve *sum)
     return allocated;
 }
 
+/* The doubts at a thousand edges add up to more than the whole run can have drawn. */
+static void bound_by_run(jk_figures *region, const jk_figures *run)
+{
+    for (size_t i = 0; i < region->channel_count; i++) {
+        jk_energy *own = &region->channels[i];
+        if (own->status == JK_ENERGY_UNRESOLVED && isfinite(own->high_j))
+            own->high_j = fmax(own->energy_j, fmin(own->high_j, run->channels[i].high_j));
+    }
+}
+
 bool jk_add_totals(jk_analysis *analysis)
 {
+    jk_sheet *sheet = NULL;
+    for (size_t s = 0; (sheet = jk_result_sheet(analysis->result, s)); s++)
+        for (size_t i = 1; i < sheet->count; i++)
+            bound_by_run(&sheet->figures[i], sheet->figures);
     if (analysis->part_count == 0)
         return true;
     jk_curve sum = {0};
     bool allocated = analysis->part_count == 1 || sum_curves(analysis, &sum);
-    jk_sheet *sheet = NULL;
     for (size_t s = 0; allocated && (sheet = jk_result_sheet(analysis->result, s)); s++)
         for (size_t i = 0; i < sheet->count; i++)
             add_total(analysis, sheet, &sheet->figures[i], &sum);

@@ -7,6 +7,7 @@
 #include "base/sized.h"
 #include "base/text.h"
 #include "trace/axis.h"
+#include "trace/tracing.h"
 
 uint32_t jk_region_id(const char *text, size_t length)
 {
@@ -158,6 +159,10 @@ jk_status jk_trace_read_regions(jk_trace *trace, const char *path, const jk_read
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
     JK_TRY(jk_input_open(path, &file.input, error));
     jk_status status = read_file(&file, error);
+    if (status == JK_OK) {
+        jk_trace_group_kernels(trace, file.first);
+        status = jk_trace_check(trace, error);
+    }
     if (status != JK_OK) {
         trace->regions.count = file.first;
         trace->warnings.count = warnings;

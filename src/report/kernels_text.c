@@ -10,7 +10,8 @@
 /* Without --verbose. Templates make names of a thousand characters. */
 enum {
     MOST_KERNELS = 25,
-    LONGEST_NAME = 72
+    NAME_START = 39,
+    NAME_END = 20
 };
 
 typedef struct row {
@@ -47,6 +48,23 @@ static int costliest_first(const void *a, const void *b)
                : JK_COMPARE(second->kernel->summary.duration_s, first->kernel->summary.duration_s);
 }
 
+/* A library's kernels often differ only towards the end. */
+static void add_name(jk_grid *grid, const char *name, bool whole)
+{
+    size_t length = strlen(name);
+    if (whole || length <= NAME_START + NAME_END + 1) {
+        jk_grid_left(grid, "%s", name);
+        return;
+    }
+    int start = NAME_START;
+    const char *end = name + length - NAME_END;
+    while (start > 0 && (name[start] & 0xc0) == 0x80)
+        start--;
+    while ((*end & 0xc0) == 0x80)
+        end++;
+    jk_grid_left(grid, "%.*s…%s", start, name, end);
+}
+
 static void add_kernel(jk_grid *grid, const row *one, bool verbose)
 {
     const jk_summary *summary = &one->kernel->summary;
@@ -56,12 +74,8 @@ static void add_kernel(jk_grid *grid, const row *one, bool verbose)
         jk_add_note(&notes, "see " JK_KERNEL_GROUP);
     if (one->shown.energy_j < 0.999 * jk_main_energy(one->kernel)->energy_j)
         jk_add_note(&notes, "shared with concurrent kernels");
-    int length = (int)strlen(summary->name);
-    int kept = verbose || length <= LONGEST_NAME ? length : LONGEST_NAME - 1;
-    while ((summary->name[kept] & 0xc0) == 0x80)
-        kept--;
     jk_grid_end_row(grid);
-    jk_grid_left(grid, "%.*s%s", kept, summary->name, kept < length ? "…" : "");
+    add_name(grid, summary->name, verbose);
     jk_grid_right(grid, "%.8g", round(100 * summary->count) / 100);
     jk_grid_right(grid, "%s", jk_duration(summary->duration_s).text);
     jk_grid_right(grid, "%s", jk_joules(energy_j).text);

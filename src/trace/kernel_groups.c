@@ -17,10 +17,10 @@ static int by_gpu_and_start(const void *a, const void *b, void *regions)
     return order ? order : JK_COMPARE(first->start_ns, second->start_ns);
 }
 
-void jk_trace_group_kernels(jk_trace *trace)
+void jk_trace_group_kernels(jk_trace *trace, size_t from)
 {
     JK_ARRAY(size_t) order = {0};
-    for (size_t i = 0; i < trace->regions.count; i++) {
+    for (size_t i = from; i < trace->regions.count; i++) {
         const jk_trace_region *region = &trace->regions.items[i];
         if (region->gpu && !region->group && region->end_ns - region->start_ns < short_ns)
             JK_TRACE_PUSH(trace, order, i);
@@ -34,6 +34,7 @@ void jk_trace_group_kernels(jk_trace *trace)
         jk_trace_region group = {.name = name,
                                  .gpu = kernel->gpu,
                                  .group = true,
+                                 .from_file = kernel->from_file,
                                  .start_ns = kernel->start_ns,
                                  .end_ns = kernel->end_ns};
         for (end = first + 1; end < order.count; end++) {

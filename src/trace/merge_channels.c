@@ -12,7 +12,7 @@ typedef struct jk_merged_track {
     const char *file;
     bool identified; /* its device is known among all the devices that there are */
     bool watched;    /* by a bystander, so it serves every member */
-    bool doubted; /* it was a part of the total, until another file came that may hold the same */
+    bool is_part;    /* of its own file's total */
 } merged_track;
 
 typedef struct addition {
@@ -70,7 +70,8 @@ static void add_track(addition *state, size_t index, size_t series)
     jk_track track = *from;
     merged_track note = {jk_names_keep(&trace->names, from->channel.id),
                          jk_names_keep(&trace->names, state->file->name),
-                         .identified = is_identified(&from->channel)};
+                         .identified = is_identified(&from->channel),
+                         .is_part = from->channel.counting == JK_COUNTING_PART};
     track.series = series;
     track.channel.host = host_of(state, &from->channel);
     for (size_t i = 0; !note.identified && i < state->tracks_before; i++)
@@ -171,33 +172,35 @@ static bool may_overlap(const jk_channel *a, const jk_channel *b)
            b->origin == JK_ORIGIN_MEASURED && ((first & second) || ((first | second) & wide));
 }
 
+static void doubt_file(jk_merge *merge, const char *file)
+{
+    for (size_t i = 0; i < merge->tracks.count; i++) {
+        jk_channel *channel = &merge->trace->tracks.items[i].channel;
+        if (merge->tracks.items[i].file == file && !merge->tracks.items[i].identified &&
+            channel->counting == JK_COUNTING_PART)
+            channel->counting = JK_COUNTING_UNKNOWN;
+    }
+}
+
 /* Two logs of "GPU 0" may be of one card or of two, so neither is added to the total unasked. */
 static void doubt_overlaps(const addition *state)
 {
     jk_trace *trace = state->merge->trace;
     const merged_track *notes = state->merge->tracks.items;
-    JK_ARRAY(size_t) doubted = {0};
     for (size_t added = state->tracks_before; added < trace->tracks.count; added++)
         for (size_t known = 0; known < state->tracks_before; known++) {
-            const jk_channel *a = &trace->tracks.items[known].channel;
-            const jk_channel *b = &trace->tracks.items[added].channel;
-            if ((notes[known].identified && notes[added].identified) || !may_overlap(a, b) ||
-                (a->counting != JK_COUNTING_PART && !notes[known].doubted) ||
-                b->counting != JK_COUNTING_PART)
+            if ((notes[known].identified && notes[added].identified) || !notes[known].is_part ||
+                !notes[added].is_part ||
+                !may_overlap(&trace->tracks.items[known].channel,
+                             &trace->tracks.items[added].channel))
                 continue;
-            JK_TRACE_PUSH(trace, doubted, known);
-            JK_TRACE_PUSH(trace, doubted, added);
+            doubt_file(state->merge, notes[known].file);
+            doubt_file(state->merge, notes[added].file);
             jk_trace_warn(trace,
                           "%s and %s may have measured the same device, so what does not say which "
                           "it is stays out of the total; --total A+B adds channels",
                           notes[known].file, notes[added].file);
         }
-    for (size_t i = 0; i < doubted.count; i++)
-        if (!notes[doubted.items[i]].identified) {
-            trace->tracks.items[doubted.items[i]].channel.counting = JK_COUNTING_UNKNOWN;
-            state->merge->tracks.items[doubted.items[i]].doubted = true;
-        }
-    free(doubted.items);
 }
 
 /* Every view of the device serves the member, whichever of them it recorded. */

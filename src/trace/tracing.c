@@ -121,10 +121,10 @@ static void warn_about(const jk_tracing *tracing, jk_trace *trace, bool has_fram
 
 void jk_tracing_finish(jk_tracing *tracing, jk_trace *trace, bool has_frames)
 {
+    size_t first = trace->regions.count;
     for (size_t i = 0; i < tracing->kernels.count; i++)
         add_kernel(tracing, trace, &tracing->kernels.items[i]);
-    if (tracing->kernels.count)
-        jk_trace_group_kernels(trace);
+    jk_trace_group_kernels(trace, first);
     warn_about(tracing, trace, has_frames);
     free(tracing->kernels.items);
     free((void *)tracing->texts.items);

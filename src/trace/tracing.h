@@ -25,5 +25,6 @@ bool jk_tracing_add(jk_tracing *tracing, jk_trace *trace, const uint64_t *record
 /* Adds the regions and the warnings, and frees the rest. */
 void jk_tracing_finish(jk_tracing *tracing, jk_trace *trace, bool has_frames);
 
-/* kernel_groups.c: adds a region around each unbroken stretch of short kernels. */
-void jk_trace_group_kernels(jk_trace *trace);
+/* kernel_groups.c: adds a region around each unbroken stretch of short kernels, among the regions
+ * from that index on. */
+void jk_trace_group_kernels(jk_trace *trace, size_t from);

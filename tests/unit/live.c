@@ -134,7 +134,7 @@ TEST(a_program_can_watch_for_itself)
                 total->mean * (jk_live_view_duration_s(view) - total->unmeasured_s), 1e-6);
     assert_false(jk_live_view_channel(view, 1)->in_total);
     assert_null(jk_live_view_channel(view, 2));
-    assert_null(jk_live_view_condition(view, 0));
+    assert_null(jk_live_view_condition(view, 3)); /* its clock, voltage and temperature */
     jk_live_view_free(view);
     jk_live_close(live);
     session.output = "kept.jk";
