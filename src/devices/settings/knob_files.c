@@ -86,7 +86,7 @@ jk_status jk_knob_write(const jk_knob *knob, const char *path, const char *text,
 {
     char line[256];
     size_t length = strlen(jk_format(line, sizeof line, "%s\n", text));
-    int descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
     if (descriptor < 0)
         return cannot_write(knob, path, errno, error);
     ssize_t written = 0;
@@ -94,6 +94,10 @@ jk_status jk_knob_write(const jk_knob *knob, const char *path, const char *text,
         written = write(descriptor, line, length);
     while (written < 0 && errno == EINTR);
     int cause = errno;
+    /* The kernel's files have no length. A plain one under JOULEKIT_SYSROOT is cut only now, so
+     * that no reader finds it empty. */
+    if (written > 0 && ftruncate(descriptor, written) != 0)
+        errno = 0;
     close(descriptor);
     return written < 0 ? cannot_write(knob, path, cause, error) : JK_OK;
 }
