@@ -20,6 +20,9 @@ enum {
     PROGRESS,
     RETRY_FAILED,
     RECORDINGS,
+    PER_PASS,
+    TABLE,
+    IDLE_TABLE,
     BEST,
     PER,
     REGION,
@@ -38,6 +41,7 @@ typedef struct arguments {
     text_list settings[3]; /* clocks, caps and fans */
     text_list outputs;
     const char *summary;
+    const char *tables[2]; /* for training: all of it, and the idle part */
     bool dry_run;
     bool quiet;
 } arguments;
@@ -56,6 +60,7 @@ static const struct argp_option options[] = {
     {"cool", COOL, "TEMPERATURE", 0,
      "Before each point, wait to cool to 45C, say, or to +3C above the start", 0},
     {"cool-timeout", COOL_TIMEOUT, "TIME", 0, "Wait no longer than this; by default 5min", 0},
+    {"per-pass", PER_PASS, "N", 0, "The most --counters in one pass; by default, what fits", 0},
     {"seed", SEED, "N", 0, "For the shuffled order", 0},
     {"in-order", IN_ORDER, NULL, 0, "Do not shuffle", 0},
     {"dry-run", DRY_RUN, NULL, 0, "Show the points, and run and change nothing", 0},
@@ -71,7 +76,10 @@ static const struct argp_option options[] = {
      "The least energy that is no more than this slower than the fastest", 0},
     {NULL, 0, NULL, 0, "Files:", 5},
     {"output", 'o', "FILE", 0, "Also write .txt, .json, .csv, .parquet or .html; repeatable", 0},
-    {"recordings", RECORDINGS, "FOLDER", 0, "Keep each point's recording there", 0},
+    {"recordings", RECORDINGS, "FOLDER", 0, "Keep each point's recordings there", 0},
+    {"table", TABLE, "FILE.csv", 0, "With --counters: write the training table for `model fit`", 0},
+    {"idle-table", IDLE_TABLE, "FILE.csv", 0,
+     "The same of the idle points alone, for `model fit --idle`", 0},
     {"summary", SUMMARY, "FILE", 0, "Write the result there, not to standard error", 0},
     {"quiet", 'q', NULL, 0, "Show no progress", 0},
     {0},
@@ -133,6 +141,9 @@ static error_t parse_procedure(int key, char *text, struct argp_state *state)
     case COOL_TIMEOUT:
         sweep->cool_timeout_s = parse_positive(state, "--cool-timeout", text, JK_QUANTITY_TIME);
         return 0;
+    case PER_PASS:
+        sweep->per_pass = parse_count(state, "--per-pass", text, 1);
+        return 0;
     case SEED:
         sweep->seed = parse_count(state, "--seed", text, 1);
         return 0;
@@ -176,6 +187,16 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case SUMMARY:
         given->summary = text;
         return 0;
+    case TABLE:
+    case IDLE_TABLE:
+        given->tables[key - TABLE] = text;
+        return 0;
+    case ARGP_KEY_END:
+        if ((given->tables[0] || given->tables[1]) && !given->sensors.counters.count)
+            argp_error(state, "a training table needs --counters");
+        if (given->tables[1] && given->sweep.idle_s == 0)
+            argp_error(state, "--idle-table needs --idle");
+        return 0;
     case DRY_RUN:
     case 'q':
         *(key == 'q' ? &given->quiet : &given->dry_run) = true;
@@ -210,7 +231,10 @@ static jk_status check_outputs(const arguments *given, jk_error **error)
 {
     bool overwrite = given->sensors.options.overwrite;
     jk_sweep_format format = JK_SWEEP_TEXT;
-    jk_status status = given->summary ? jk_report_check(given->summary, overwrite, error) : JK_OK;
+    const char *paths[] = {given->summary, given->tables[0], given->tables[1]};
+    jk_status status = JK_OK;
+    for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++)
+        status = paths[i] ? jk_report_check(paths[i], overwrite, error) : JK_OK;
     for (const char *const *path = given->outputs.items; status == JK_OK && *path; path++) {
         status = jk_sweep_format_of(*path, &format, error);
         if (status == JK_OK)
@@ -228,6 +252,22 @@ static bool save(const jk_sweep *sweep, const arguments *given, const char *path
     if (status == JK_OK)
         status = jk_sweep_write(sweep, format, jk_draft_stream(draft), error);
     return jk_draft_close(draft, status, error) == JK_OK;
+}
+
+static bool save_tables(jk_sweep *sweep, const arguments *given, jk_error **error)
+{
+    bool written = true;
+    for (size_t i = 0; i < LENGTH(given->tables); i++) {
+        jk_draft *draft = NULL;
+        jk_status status = given->tables[i]
+                               ? jk_draft_open(given->tables[i], given->sensors.options.overwrite,
+                                               given->sensors.options.as_root, &draft, error)
+                               : JK_OK;
+        if (draft)
+            status = jk_sweep_write_training(sweep, i == 1, jk_draft_stream(draft), error);
+        written &= jk_draft_close(draft, status, error) == JK_OK;
+    }
+    return written;
 }
 
 /* One that fails costs none of the others. A dry run replaces no earlier result. */
@@ -257,9 +297,18 @@ static int conduct(jk_sweep *sweep, const arguments *given, jk_error **error)
 {
     if (given->dry_run)
         return write_all(sweep, given, error) ? 0 : EXIT_FAILED;
+    if (given->sensors.counters.count && !given->tables[0] && !given->sweep.recordings &&
+        given->sweep.on_progress)
+        fputs("joulekit: with no --table FILE.csv, only the counters' means are kept, in JSON\n",
+              stderr);
     bool ran = jk_sweep_run(sweep, error) == JK_OK;
     bool measured = has_point(sweep, JK_POINT_MEASURED);
-    if ((!measured && !has_point(sweep, JK_POINT_FAILED)) || write_all(sweep, given, error))
+    /* After a signal, the tables could take longer than a shutdown allows. */
+    bool written = !measured || (stopping_signal() && has_point(sweep, JK_POINT_PENDING)) ||
+                   save_tables(sweep, given, error);
+    if (measured || has_point(sweep, JK_POINT_FAILED))
+        written &= write_all(sweep, given, error);
+    if (written)
         jk_sweep_forget(sweep);
     if (stopping_signal())
         return 128 + stopping_signal();

@@ -52,6 +52,9 @@ typedef struct jk_sweep_options {
     bool retry_failed;      /* on resuming, measure the failed points again */
     const char *recordings; /* a folder to keep each point's recording in; or NULL */
 
+    /* The most of the session's counters in one pass. By default, as many as the chip allows. */
+    unsigned per_pass;
+
     jk_objective objective;
     const char *per;     /* compare per unit of this work; or NULL */
     const char *region;  /* compare this region; or NULL */
@@ -123,6 +126,11 @@ JK_API JK_MUST_CHECK jk_status jk_sweep_format_of(const char *path, jk_sweep_for
 /* Before any point has run, the text is the plan. */
 JK_API JK_MUST_CHECK jk_status jk_sweep_write(const jk_sweep *sweep, jk_sweep_format format,
                                               FILE *stream, jk_error **error);
+
+/* The training table of a sweep with counters, as CSV: see training.h. Its warnings are added to
+ * the sweep's. */
+JK_API JK_MUST_CHECK jk_status jk_sweep_write_training(jk_sweep *sweep, bool idle_only,
+                                                       FILE *stream, jk_error **error);
 
 /* Removes the default progress file of a finished sweep. Call it once the result is safe. */
 JK_API void jk_sweep_forget(jk_sweep *sweep);

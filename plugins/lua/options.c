@@ -27,6 +27,7 @@ static const struct option {
 } options[] = {
     {"sensors", TEXTS, AT(session.sensors)},
     {"period", TIME, AT(session.period_s)},
+    {"counters", TEXTS, AT(session.counters)},
     {"no_settle", FLAG, AT(session.no_settle)},
     {"no_profiles", FLAG, AT(session.no_profiles)},
     {"output", TEXT, AT(session.output)},

@@ -59,6 +59,15 @@ static json_t *dimensions_to_json(const jk_sweep *sweep, size_t first, size_t en
     return list;
 }
 
+static json_t *passes_to_json(const jk_sweep *sweep)
+{
+    json_t *list = sweep->passes.items->count ? json_array() : NULL;
+    for (size_t i = 0; list && i < sweep->passes.count; i++)
+        list =
+            jk_json_append(list, texts_to_json((const char *const *)sweep->passes.items[i].items));
+    return list;
+}
+
 /* An option that was not given has no key, so a later version's new ones change nothing. */
 json_t *jk_sweep_describe(const jk_sweep *sweep)
 {
@@ -87,6 +96,7 @@ json_t *jk_sweep_describe(const jk_sweep *sweep)
         {"frames", if_set(run->frames)},
         {"fence", if_set(run->fence)},
         {"sensors", texts_to_json(session->sensors)},
+        {"counters", passes_to_json(sweep)},
         {"period_s", session->free_run ? json_real(0) : if_given(session->period_s)},
         {"no_settle", if_set(session->no_settle)},
         {"no_profiles", if_set(session->no_profiles)},

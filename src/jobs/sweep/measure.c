@@ -1,12 +1,6 @@
 /* Goes through the points: prepare, set, cool, warm up, measure, and note the result. */
-#include <errno.h>
-#include <fcntl.h>
-#include <joulekit/report.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "capture/child.h"
 #include "devices/sensors.h"
@@ -98,26 +92,27 @@ static jk_status get_ready(walk *at, jk_error **error)
     return JK_OK;
 }
 
-static const char *recording_path(const jk_sweep *sweep, size_t point, char path[PATH_MAX])
-{
-    const char *folder = sweep->options.recordings;
-    return folder ? jk_format(path, PATH_MAX, "%s/point-%04zu.jk", folder, point) : NULL;
-}
-
-static jk_status run_point(walk *at, jk_result **result, int *exit_status, jk_error **error)
+static jk_status run_pass(walk *at, size_t pass, jk_result **result, int *exit_status,
+                          jk_error **error)
 {
     const jk_sweep *sweep = at->sweep;
     char path[PATH_MAX];
     jk_session_options session = sweep->session;
-    session.output = recording_path(sweep, at->point, path);
-    session.overwrite |= sweep->options.resume;
+    session.output = jk_recording_path(sweep, at->point, pass, path);
+    session.overwrite = jk_recordings_are_replaced(sweep);
+    session.counters = (const char *const *)sweep->passes.items[pass].items;
     jk_point_run run;
     jk_trace *trace = NULL;
+    at->left_at_c = NAN;
     jk_status status = jk_point_run_make(sweep, at->point, &run, error);
     if (status == JK_OK && sweep->options.cool)
         status = cool(at, error);
     if (status == JK_OK)
         status = jk_run(&session, &run.options, &trace, exit_status, error);
+    if (status == JK_OK && session.output) {
+        jk_sync_path(session.output);
+        jk_sync_path(sweep->folder);
+    }
     if (status == JK_OK && !isnan(at->left_at_c))
         jk_trace_warn(trace, "it began at %.1f °C, having failed to cool to %.1f °C in time",
                       at->left_at_c, at->below_c);
@@ -128,40 +123,58 @@ static jk_status run_point(walk *at, jk_result **result, int *exit_status, jk_er
     return status;
 }
 
-/* Whatever goes wrong here is the point's failure, and the sweep goes on. */
-static bool measure_point(walk *at)
+/* Whatever goes wrong here is the point's failure, and the sweep goes on. False without memory. */
+static bool record_pass(walk *at, size_t pass, const char **failure)
 {
     jk_sweep *sweep = at->sweep;
     jk_point *point = &sweep->points[at->point];
     jk_result *result = NULL;
     jk_error *cause = NULL;
     int exit_status = 0;
-    at->left_at_c = NAN;
-    announce(at, "start", NULL);
-    jk_progress_add(sweep, "began", at->point);
-    const char *failure = NULL;
-    if (get_ready(at, &cause) != JK_OK || run_point(at, &result, &exit_status, &cause) != JK_OK)
-        failure = jk_error_message(cause);
+    if ((pass == 0 && get_ready(at, &cause) != JK_OK) ||
+        run_pass(at, pass, &result, &exit_status, &cause) != JK_OK)
+        *failure = jk_sweep_text(sweep, "%s", jk_error_message(cause));
     else if (exit_status != 0)
-        failure = jk_sweep_text(sweep, "the command exited with %d", exit_status);
-    /* A command may well end in good order when it is told to, with its work half done. */
-    bool stopped = jk_stop_requested(sweep->run.stop);
-    bool allocated = stopped || jk_point_record(point, result, failure);
-    jk_progress_add(sweep, point->record ? "ended" : "stopped", at->point);
-    at->done += !stopped;
-    at->timed++;
-    if (!stopped)
-        announce(at, failure ? "failed" : "measured", failure);
+        *failure = jk_sweep_text(sweep, "the command exited with %d", exit_status);
+    bool allocated = pass == 0 || *failure ? jk_point_record(point, result, *failure)
+                                           : jk_point_add_pass(point, result);
     jk_result_free(result);
     jk_error_free(cause);
     return allocated;
+}
+
+static bool measure_point(walk *at)
+{
+    jk_sweep *sweep = at->sweep;
+    const char *failure = NULL;
+    bool allocated = true;
+    bool stopped = false;
+    announce(at, "start", NULL);
+    jk_progress_add(sweep, "began", at->point);
+    for (size_t pass = 0; pass < sweep->passes.count && allocated && !failure && !stopped; pass++) {
+        allocated = record_pass(at, pass, &failure);
+        stopped = jk_stop_requested(sweep->run.stop);
+    }
+    /* A command may well end in good order when it is told to, with its work half done. */
+    if (stopped || !allocated) {
+        jk_point_adopt(&sweep->points[at->point], NULL);
+        jk_progress_add(sweep, "stopped", at->point);
+        return allocated;
+    }
+    jk_progress_add(sweep, "ended", at->point);
+    at->done++;
+    at->timed++;
+    announce(at, failure ? "failed" : "measured", failure);
+    return true;
 }
 
 static jk_status check_sensors(const jk_sweep *sweep, jk_error **error)
 {
     jk_trace *trace = NULL;
     jk_settling settling;
-    jk_status status = jk_sensors_list(&sweep->session, &trace, error);
+    jk_session_options session = sweep->session;
+    session.counters = NULL;
+    jk_status status = jk_sensors_list(&session, &trace, error);
     if (status == JK_OK)
         status = jk_analysis_plan(trace, sweep->run.analysis, &settling, error);
     jk_trace_free(trace);
@@ -179,26 +192,6 @@ static jk_status check_program(const jk_sweep *sweep, jk_error **error)
     return status;
 }
 
-static jk_status make_folder(const jk_sweep *sweep, jk_error **error)
-{
-    const char *folder = sweep->options.recordings;
-    char path[PATH_MAX];
-    bool made = mkdir(folder, 0777) == 0;
-    int descriptor = made || errno == EEXIST
-                         ? open(folder, O_DIRECTORY | O_CLOEXEC | (made ? O_NOFOLLOW : 0))
-                         : -1;
-    if (descriptor < 0)
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot make that folder: %s", folder,
-                       jk_errno_text(errno));
-    if (made)
-        jk_file_give(descriptor, jk_invoking_user(sweep->session.as_root));
-    close(descriptor);
-    for (size_t i = 0; i < sweep->point_count; i++)
-        JK_TRY(jk_report_check(recording_path(sweep, i, path),
-                               sweep->session.overwrite || sweep->options.resume, error));
-    return JK_OK;
-}
-
 /* All that can be refused is refused here, before anything is changed. */
 static jk_status begin(walk *at, jk_error **error)
 {
@@ -212,8 +205,10 @@ static jk_status begin(walk *at, jk_error **error)
         JK_TRY(jk_temperature(&sweep->session, &start_c, error));
     at->below_c = sweep->cool_c + (sweep->cool_is_relative ? start_c : 0);
     if (sweep->options.recordings)
-        JK_TRY(make_folder(sweep, error));
-    return jk_progress_open(sweep, error);
+        JK_TRY(jk_recordings_prepare(sweep, error));
+    JK_TRY(jk_progress_open(sweep, error));
+    return sweep->folder && !sweep->options.recordings ? jk_recordings_prepare(sweep, error)
+                                                       : JK_OK;
 }
 
 static jk_status measure_all(walk *at, jk_error **error)

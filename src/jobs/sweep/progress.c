@@ -169,14 +169,12 @@ static bool append(const jk_sweep *sweep, json_t *line)
     return written;
 }
 
-/* Without this, a power cut could lose the new file's name. */
-static void sync_folder(const char *path)
+void jk_sync_path(const char *path)
 {
-    char copy[PATH_MAX];
-    int folder = open(dirname(jk_format(copy, sizeof copy, "%s", path)), O_RDONLY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
     }
 }
 
@@ -202,6 +200,14 @@ static jk_status set_aside(jk_sweep *sweep, struct stat *file, jk_error **error)
     const char *aside = jk_sweep_text(sweep, "%s.old", path);
     if (rename(path, aside) != 0)
         return cannot(sweep, "rename", error);
+    /* Those that were set aside before go with the file that has just been replaced. */
+    if (sweep->folder && !sweep->options.recordings) {
+        const char *folder = sweep->folder;
+        sweep->folder = jk_sweep_text(sweep, "%s" JK_RECORDINGS_SUFFIX, aside);
+        jk_recordings_remove(sweep);
+        rename(folder, sweep->folder);
+        sweep->folder = folder;
+    }
     jk_sweep_tell(sweep, jk_sweep_text(sweep,
                                        "starting afresh; to go on with the unfinished sweep "
                                        "instead, add --resume --progress %s",
@@ -228,7 +234,8 @@ static jk_status open_file(jk_sweep *sweep, jk_error **error)
         !append(sweep, json_pack("{ss si sI so}", "format", format_name, "schema", VERSION, "seed",
                                  (json_int_t)sweep->seed, "sweep", jk_sweep_describe(sweep))))
         return cannot(sweep, "write", error);
-    sync_folder(progress->path);
+    char copy[PATH_MAX];
+    jk_sync_path(dirname(jk_format(copy, sizeof copy, "%s", progress->path)));
     return JK_OK;
 }
 
@@ -270,6 +277,8 @@ void jk_sweep_forget(jk_sweep *sweep)
     if (!sweep || sweep->options.progress || sweep->progress.descriptor < 0)
         return;
     size_t pending = jk_sweep_count(sweep, JK_POINT_PENDING);
-    if (pending == 0 || pending == sweep->point_count)
-        unlink(sweep->progress.path);
+    if (pending != 0 && pending != sweep->point_count)
+        return;
+    unlink(sweep->progress.path);
+    jk_recordings_remove(sweep);
 }

@@ -65,6 +65,34 @@ static const char *text_in(json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+static bool has_item(json_t *list, json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
+            return true;
+    return false;
+}
+
+bool jk_point_add_pass(jk_point *point, const jk_result *result)
+{
+    json_t *pass = result_to_json(result);
+    json_t *conditions = json_object_get(pass, "conditions");
+    json_t *warnings = json_object_get(pass, "warnings");
+    json_t *known = json_object_get(point->record, "warnings");
+    bool allocated = pass != NULL;
+    for (size_t i = 0; i < json_array_size(conditions); i++) {
+        json_t *condition = json_array_get(conditions, i);
+        if (jk_text_starts(text_in(condition, "id"), "counter/"))
+            allocated &=
+                json_array_append(json_object_get(point->record, "conditions"), condition) == 0;
+    }
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (!has_item(known, json_array_get(warnings, i)))
+            allocated &= json_array_append(known, json_array_get(warnings, i)) == 0;
+    json_decref(pass);
+    return allocated;
+}
+
 bool jk_point_adopt(jk_point *point, json_t *record)
 {
     const char *status = text_in(record, "status");

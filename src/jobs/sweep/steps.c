@@ -116,6 +116,7 @@ jk_status jk_cool(const jk_session_options *session, const jk_cool_options *opti
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_cool was given NULL");
     JK_TRY(jk_sized_copy(&own_session, sizeof own_session, session, error));
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
+    own_session.counters = NULL;
     jk_status status =
         jk_sensors_open(&sensors, &own_session, (jk_subject){getpid(), false}, error);
     if (status == JK_OK)

@@ -45,7 +45,8 @@ static jk_status check_work(const jk_sweep *sweep, size_t point, jk_error **erro
     if (status == JK_OK)
         status = jk_work_rules_parse(&rules, &run.options, &cause);
     if (status != JK_OK)
-        jk_error_set(error, status, jk_error_remedy(cause), "the work of %s: %s", sweep->points[point].shown.label, jk_error_message(cause));
+        jk_error_set(error, status, jk_error_remedy(cause), "the work of %s: %s",
+                     sweep->points[point].shown.label, jk_error_message(cause));
     jk_error_free(cause);
     jk_work_rules_free(&rules);
     jk_point_run_free(&run);
@@ -93,7 +94,11 @@ static jk_status plan(jk_sweep *sweep, const jk_session_options *session,
     for (size_t i = 0; i < sweep->point_count; i++)
         JK_TRY(check_work(sweep, i, error));
     warn_of_unused_parameters(sweep);
+    JK_TRY(jk_sweep_plan_passes(sweep, error));
     JK_TRY(jk_progress_read(sweep, error));
+    sweep->folder = sweep->options.recordings;
+    if (!sweep->folder && sweep->passes.items->count)
+        sweep->folder = jk_sweep_text(sweep, "%s" JK_RECORDINGS_SUFFIX, sweep->progress.path);
     jk_sweep_shuffle(sweep);
     return jk_sweep_choose(sweep, error);
 }
@@ -153,6 +158,9 @@ void jk_sweep_close(jk_sweep *sweep)
         json_decref(sweep->points[i].record);
     for (size_t i = 0; i < sweep->dimensions.count; i++)
         jk_texts_free(&sweep->dimensions.items[i].values);
+    for (size_t i = 0; i < sweep->passes.count; i++)
+        jk_texts_free(&sweep->passes.items[i]);
+    free(sweep->passes.items);
     free(sweep->dimensions.items);
     free(sweep->points);
     free(sweep->order);

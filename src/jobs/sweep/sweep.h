@@ -6,6 +6,7 @@
 #include <joulekit/settings.h>
 #include <joulekit/steps.h>
 #include <joulekit/sweep.h>
+#include <limits.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -51,6 +52,8 @@ struct jk_sweep {
     jk_point *points;
     size_t point_count;
     size_t *order;
+    JK_ARRAY(jk_texts) passes; /* the counters of each; one empty pass without counters */
+    const char *folder;        /* of the recordings; or NULL */
     uint64_t seed;
     double cool_c;
     bool cool_is_relative;
@@ -102,7 +105,27 @@ void jk_point_run_free(jk_point_run *run);
 /* The command that has a shell run `line`, with the point's values as its arguments. */
 bool jk_shell_command(const jk_sweep *sweep, size_t point, const char *line, jk_texts *command);
 
+/* passes.c */
+
+JK_MUST_CHECK jk_status jk_sweep_plan_passes(jk_sweep *sweep, jk_error **error);
+
+/* recordings.c. With counters they are always kept: by default, as part of the progress. */
+
+#define JK_RECORDINGS_SUFFIX ".recordings"
+
+/* NULL where none are kept. */
+const char *jk_recording_path(const jk_sweep *sweep, size_t point, size_t pass,
+                              char path[PATH_MAX]);
+bool jk_recordings_are_replaced(const jk_sweep *sweep);
+JK_MUST_CHECK jk_status jk_recordings_prepare(const jk_sweep *sweep, jk_error **error);
+
+/* Unless the user named the folder. */
+void jk_recordings_remove(const jk_sweep *sweep);
+
 /* progress.c */
+
+/* Waits until a file, or the names in a folder, would outlast a power cut. */
+void jk_sync_path(const char *path);
 
 /* Names the file, and on resuming reads it. */
 JK_MUST_CHECK jk_status jk_progress_read(jk_sweep *sweep, jk_error **error);
@@ -116,6 +139,9 @@ void jk_progress_add(jk_sweep *sweep, const char *event, size_t point);
 /* Each gives the point its record. False without memory. */
 bool jk_point_record(jk_point *point, const jk_result *result, const char *failure);
 bool jk_point_adopt(jk_point *point, json_t *record);
+
+/* Adds a later pass's counters and warnings to the record. False without memory. */
+bool jk_point_add_pass(jk_point *point, const jk_result *result);
 
 /* Its figures, and the reason why they cannot be compared, if there is one. */
 void jk_point_assess(jk_sweep *sweep, jk_point *point);

@@ -16,6 +16,9 @@ static bool write_plan(const jk_sweep *sweep, FILE *stream)
     jk_print_line(stream, "Would measure %zu of %s", pending, jk_say_basis(sweep).text);
     if (sweep->options.prepare)
         jk_print_line(stream, "Before each: %s", sweep->options.prepare);
+    for (size_t i = 0; i < sweep->passes.count && sweep->passes.items->count; i++)
+        jk_print_line(stream, "Pass %zu counts: %s", i + 1,
+                      jk_say_command((const char *const *)sweep->passes.items[i].items).text);
     if (!sweep->options.in_order)
         jk_print_line(stream, "The order is that of --seed %llu", (unsigned long long)sweep->seed);
     fputc('\n', stream);

@@ -115,8 +115,10 @@ jk_phrase jk_say_basis(const jk_sweep *sweep)
         if (jk_point_origin(point) && (!sample || jk_is_comparable(point)))
             sample = point;
     jk_phrase said = {""};
-    add(&said, "", "%zu point(s), %u run(s) each", sweep->point_count,
+    add(&said, "", "%zu point(s) of %u run(s)", sweep->point_count,
         sweep->run.repeats ? sweep->run.repeats : 1);
+    if (sweep->passes.count > 1)
+        add(&said, " ", "in each of %zu passes", sweep->passes.count);
     if (sweep->options.region)
         add(&said, "; ", "figures of the region %s", sweep->options.region);
     if (sweep->options.per)
