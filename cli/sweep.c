@@ -285,12 +285,12 @@ static bool write_all(const jk_sweep *sweep, const arguments *given, jk_error **
     return written;
 }
 
-static bool has_point(const jk_sweep *sweep, jk_point_status status)
+static size_t count_points(const jk_sweep *sweep, jk_point_status status)
 {
+    size_t count = 0;
     for (size_t i = 0; jk_sweep_get(sweep, i); i++)
-        if (jk_sweep_get(sweep, i)->status == status)
-            return true;
-    return false;
+        count += jk_sweep_get(sweep, i)->status == status;
+    return count;
 }
 
 static int conduct(jk_sweep *sweep, const arguments *given, jk_error **error)
@@ -301,12 +301,15 @@ static int conduct(jk_sweep *sweep, const arguments *given, jk_error **error)
         given->sweep.on_progress)
         fputs("joulekit: with no --table FILE.csv, only the counters' means are kept, in JSON\n",
               stderr);
-    bool ran = jk_sweep_run(sweep, error) == JK_OK;
-    bool measured = has_point(sweep, JK_POINT_MEASURED);
+    size_t pending = count_points(sweep, JK_POINT_PENDING);
+ bool ran = jk_sweep_run(sweep, error) == JK_OK;
+ if (!ran && count_points(sweep, JK_POINT_PENDING) == pending)
+ return EXIT_FAILED;
+    bool measured = count_points(sweep, JK_POINT_MEASURED);
     /* After a signal, the tables could take longer than a shutdown allows. */
-    bool written = !measured || (stopping_signal() && has_point(sweep, JK_POINT_PENDING)) ||
+    bool written = !measured || (stopping_signal() && count_points(sweep, JK_POINT_PENDING)) ||
                    save_tables(sweep, given, error);
-    if (measured || has_point(sweep, JK_POINT_FAILED))
+    if (measured || count_points(sweep, JK_POINT_FAILED))
         written &= write_all(sweep, given, error);
     if (written)
         jk_sweep_forget(sweep);

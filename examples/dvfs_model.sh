@@ -21,6 +21,7 @@ printf 'train,test\nidle,sin\nmul,\nmem,\nsquare,\n' >split.csv
 joulekit model fit training.csv --split split.csv --counts per-second --max-counters 1 \
     --kind per-frequency -o per-frequency.json
 
-# 4. One set for all clocks, scaled by voltage and frequency, with static power from the idle runs.
+# 4. One set for all clocks, scaled by voltage and frequency. On a real board, try also the paper's
+#    own form, with static power from the idle runs: --kind unified --idle idle.csv
 joulekit model fit training.csv --split split.csv --counts per-second --max-counters 1 \
-    --kind unified --idle idle.csv -o unified.json
+    --kind physical -o physical.json

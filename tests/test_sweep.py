@@ -19,6 +19,7 @@ from product import (
     analyze,
     condition,
     joulekit,
+    needs_root,
     only,
     started,
     wait_until,
@@ -121,7 +122,6 @@ def test_failing_points_are_recorded_and_never_best(gpu):
         (("--sensor", "none", "--clock", "gpu=408MHz"), 2, "no sensor 'none'"),
         (("--total", "absent"), 1, "absent"),
         (("--region", "a", "--each"), 2, "--each"),
-        (("--resume",), 1, "no progress of this sweep"),
         (("--retry-failed",), 2, "--resume"),
     ],
 )
@@ -143,6 +143,16 @@ def test_no_permission_says_so_but_allows_a_dry_run(gpu):
 def test_a_missing_program_and_an_unused_parameter_are_named(gpu):
     assert "absent: command not found" in joulekit("sweep", "--", "absent", status=1).stderr
     assert warns(sweep("echo {N}", "-L", "n", "1"), "has no {n}")
+
+
+@needs_root
+def test_under_sudo_only_prepare_keeps_root(gpu, monkeypatch):
+    monkeypatch.setenv("SUDO_UID", "65534")
+    monkeypatch.setenv("SUDO_GID", "65534")
+    flags = ("--prepare", "id -u", "--progress", "kept", "-o", "out.csv", "--recordings", "all")
+    assert joulekit("sweep", *QUICK, *flags, "--", "id", "-u").stdout == "0\n65534\n"
+    for path in ("kept", "out.csv", "all", "all/point-0000.jk"):
+        assert os.stat(path).st_uid == 65534
 
 
 def test_it_waits_for_the_chip_to_cool(gpu):
@@ -218,6 +228,7 @@ def test_a_signal_restores_and_gives_the_points_so_far(gpu):
     document = read_sweep()
     assert statuses(document) == ["measured"] * 2 + ["pending"] * 2 and not document["complete"]
     assert notes(document, "--resume")
+    assert "belongs to a different sweep" in refusal(*FOUR, "--resume", status=1)
     Path("mended").touch()
     resumed = sweep(HANGS_AT_3, *FOUR, "--resume")
     assert lines("seen") == list("12334") and resumed["complete"]

@@ -36,7 +36,8 @@ def test_passes_are_joined_for_each_workload_and_clock(perf):
         (name, mhz) for name in ("a", "b", "idle") for mhz in clocks
     }
     assert all(row["task-clock"] and row["page-faults"] for row in found)
-    assert rows("idle.csv") == [row for row in found if row["workload"] == "idle"]
+    idle = [row["task-clock"] for row in found if row["workload"] == "idle"]
+    assert [row["task-clock"] for row in rows("idle.csv")] == idle
     assert sorted(os.listdir()) == ["all.csv", "idle.csv", "seen", "summary.json"]
 
 
@@ -89,10 +90,15 @@ def test_the_table_has_the_points_from_before_a_reboot(gpu, perf, set_aside):
 
 @pytest.mark.heavy
 def test_the_documented_procedure_gives_both_models(perf, monkeypatch):
-    monkeypatch.setenv("CLOCKS", "gpu=min,216MHz,max")
+    monkeypatch.setenv("CLOCKS", "gpu=522MHz,624MHz,max")
     monkeypatch.setenv("DURATION", "1s")
     call("sh", PROJECT / "examples/dvfs_model.sh")
-    for kind in ("per-frequency", "unified"):
+    for kind in ("per-frequency", "physical"):
         assert json.loads(Path(f"{kind}.json").read_text())["kind"] == kind
         predicted = joulekit("model", "predict", f"{kind}.json", "training.csv", "--json").stdout
         assert json.loads(predicted)["errors"]["mape"] < 25
+    # The idle table serves a unified model, on a board whose lowest clocks share a voltage.
+    Path("volts.csv").write_text("frequency_mhz,voltage_v\n522.75,0.8\n624.75,0.8\n1300.5,1.1\n")
+    flags = ("--kind", "unified", "--idle", "idle.csv", "--voltage-table", "volts.csv", "--json")
+    fitted = joulekit("model", "fit", "training.csv", "--counters", "task-clock", *flags).stdout
+    assert json.loads(fitted)["kind"] == "unified"

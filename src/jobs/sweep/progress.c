@@ -2,6 +2,7 @@
  * which sweep it is. docs/sweep.md describes it. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -122,16 +123,23 @@ static bool settle_points(jk_sweep *sweep)
     return allocated;
 }
 
+/* Most likely an option was forgotten, and starting afresh would waste the hours again. */
+static jk_status refuse_others(jk_error **error)
+{
+    glob_t others = {0};
+    jk_status status = JK_OK;
+    if (glob("joulekit-sweep-*.jsonl", 0, NULL, &others) == 0)
+        status = jk_fail(error, JK_ERROR_INPUT, "Name that file with --progress to see what differs, or leave out --resume.",
+                         "this sweep has no progress here; %s belongs to a different sweep", *others.gl_pathv);
+    globfree(&others);
+    return status;
+}
+
 static jk_status resume(jk_sweep *sweep, json_t *identity, jk_error **error)
 {
     FILE *file = fopen(sweep->progress.path, "re");
-    if (!file && errno == ENOENT && sweep->options.progress)
-        return JK_OK;
     if (!file && errno == ENOENT)
-        return jk_fail(
-            error, JK_ERROR_INPUT,
-            "Give the same options in the same folder, or name the file with --progress.",
-            "there is no progress of this sweep to resume (%s)", sweep->progress.path);
+        return sweep->options.progress ? JK_OK : refuse_others(error);
     if (!file)
         return cannot(sweep, "read", error);
     jk_status status = read_lines(sweep, file, identity, error);

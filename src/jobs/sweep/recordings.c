@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <joulekit/training.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,6 +86,16 @@ static jk_status add_points(const jk_sweep *sweep, bool idle_only, jk_training *
     return JK_OK;
 }
 
+/* Those of a recording come again here, with the file's name in front. */
+static bool is_known(const jk_trace *remarks, const char *warning)
+{
+    const char *own = strstr(warning, ".jk: ");
+    for (size_t i = 0; own && i < remarks->warnings.count; i++)
+        if (strstr(remarks->warnings.items[i], own + strlen(".jk")))
+            return true;
+    return false;
+}
+
 jk_status jk_sweep_write_training(jk_sweep *sweep, bool idle_only, FILE *stream, jk_error **error)
 {
     if (!sweep || !sweep->passes.items->count)
@@ -96,7 +107,8 @@ jk_status jk_sweep_write_training(jk_sweep *sweep, bool idle_only, FILE *stream,
     if (status == JK_OK)
         status = jk_training_write_csv(training, stream, error);
     for (size_t i = 0; jk_training_warning(training, i); i++)
-        jk_trace_warn(sweep->remarks, "the training table: %s", jk_training_warning(training, i));
+        if (!is_known(sweep->remarks, jk_training_warning(training, i)))
+jk_trace_warn(sweep->remarks, "the training table: %s", jk_training_warning(training, i));
     jk_training_free(training);
     return status;
 }
