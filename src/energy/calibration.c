@@ -33,16 +33,18 @@ typedef struct calibrator {
     jk_known_load load;
 } calibrator;
 
-/* A counter's differences are means over the time between them. */
-static void take_differences(jk_readings *readings)
+/* A counter's differences are means over the time between them. A counter moves at its own even
+ * pace, whenever it is read; but readings that were means were summed over their own steps. */
+static void take_differences(jk_readings *readings, jk_kind kind)
 {
     jk_reading *all = readings->all.items;
     size_t kept = 0;
     for (size_t i = 0; i + 1 < readings->all.count; i++) {
         double length_s = all[i + 1].time_s - all[i].time_s;
+        double over_s = kind == JK_KIND_MEAN ? length_s : readings->spacing_s;
         if (fabs(length_s - readings->spacing_s) < readings->spacing_s / 2)
-            all[kept++] = (jk_reading){
-                all[i + 1].time_s, (all[i + 1].value - all[i].value) / readings->spacing_s, 0, 0};
+            all[kept++] =
+                (jk_reading){all[i + 1].time_s, (all[i + 1].value - all[i].value) / over_s, 0, 0};
     }
     readings->all.count = kept;
 }
@@ -137,7 +139,7 @@ static bool calibrate_channel(calibrator *state, const jk_track *track)
     if (!jk_readings_make(&state->readings, &state->polls, known))
         return false;
     if (state->readings.counter) {
-        take_differences(&state->readings);
+        take_differences(&state->readings, track->channel.kind);
         known = (jk_response){JK_RESPONSE_BOXCAR, state->readings.spacing_s, known.update_s, 0};
     }
     choose_readings(&state->readings, meter);
