@@ -28,7 +28,9 @@ def count(recording, name, rate):
 
 
 def steady(recording, name, value, quantity, **keys):
-    return recording.channel(name, lambda t: value + 0 * t, 0.25, quantity=quantity, **OTHER, **keys)
+    return recording.channel(
+        name, lambda t: value + 0 * t, 0.25, quantity=quantity, **OTHER, **keys
+    )
 
 
 def board(power=lambda t: 2 + 3 * wave(t), end_s=6, mhz=None, command="./app", **keys):
@@ -53,7 +55,11 @@ def test_windows_hold_rates_and_power_of_the_same_time():
     assert column(rows, "power_w") == approx(2 + 3e-6 * column(rows, "ops"), abs=0.02)
     assert column(rows, "duration_s").sum() == approx(6)
     assert np.median(column(rows, "duration_s")) == approx(0.25)
-    assert (facts["origin"], facts["workloads"], facts["warnings"]) == ("measured", {"./app": 24}, [])
+    assert (facts["origin"], facts["workloads"], facts["warnings"]) == (
+        "measured",
+        {"./app": 24},
+        [],
+    )
     assert len(table("a.jk", "--window", "1s")[0]) == 6
     assert column(table("a.jk", "--from", "2s", "--to", "3s")[0], "duration_s").sum() == approx(1)
 
@@ -224,6 +230,15 @@ def test_kernels_get_their_power_and_times_from_regions_of_their_name():
         "dram_utilization": [3, 8],
     }.items():
         assert column(rows, name) == approx(values)
+
+
+def test_on_a_jetson_a_kernel_has_the_power_of_the_gpus_rail():
+    Path("p.csv").write_text(NVPROF)
+    recording = Recording(0, 4, "host").channel("VDD_IN", lambda t: 7 + 0 * t, role="module")
+    recording.channel("VDD_GPU", lambda t: 3 + 0 * t, parent="VDD_IN")
+    rows, facts = table("p.csv", recording.kernel("mul(float*)", 1, 3, "GPU-1").save("a.jk"))
+    assert (only(rows)["power_w"], facts["power"]) == ("3", "VDD_GPU")
+    assert warns(facts, "were left out: void add<int>")
 
 
 def test_a_profile_joins_a_whole_run_of_its_workload():

@@ -27,7 +27,8 @@ typedef struct jk_training_options {
 
 typedef struct jk_training jk_training;
 
-/* `options` may be NULL, and what they point at must outlive the table. The caller frees it. */
+/* `options` may be NULL, and what they point at must live while anything is added. The caller frees
+ * it. */
 JK_API JK_MUST_CHECK jk_status jk_training_new(const jk_training_options *options,
                                                jk_training **training, jk_error **error);
 JK_API void jk_training_free(jk_training *training);

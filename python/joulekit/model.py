@@ -17,18 +17,20 @@ from typing import Any, ClassVar, Union
 from . import _native, _tables
 from ._document import Document, Record
 from ._native import Handle, Path, Quantity, Texts, checked, function
+from .analysis import _analysis_options
 from .errors import ArgumentError
 from .reading import _ReadOptions
 
 __all__ = [
-    *("Adapter", "Clusters", "Errors", "Fitting", "Model", "Prediction"),
-    *("cluster", "fit", "load"),
+    *("Adapter", "Clusters", "Errors", "Fitting", "Model", "Prediction", "Table"),
+    *("cluster", "fit", "load", "table"),
 ]
 
 KINDS = ("auto", "per-frequency", "unified", "physical")
 FORMS = ("SLR", "MLR", "MLR+I", "QMLR", "QMLR+I")
 COUNTS = ("per-second", "per-cycle", "per-row")
 SEARCHES = ("forward", "backward", "exhaustive", "pearson")
+ROWS = ("windows", "runs", "regions")
 CRITERIA = ("error", "deviation", "max-correlation", "mean-correlation")
 _OUTSIDE = ("frequency", "memory-frequency", "voltage", "temperature", "counters", "power")
 
@@ -69,6 +71,13 @@ class _ClusterOptions(_native.Sized):
     ]
 
 
+class _TrainingOptions(_native.Sized):
+    _fields_: ClassVar[list[Any]] = [
+        *(("analysis", c_void_p), ("read", POINTER(_ReadOptions)), ("power", c_char_p)),
+        *(("rows", c_int), ("window_s", c_double)),
+    ]
+
+
 class _Reading(_native.Sized):
     _fields_: ClassVar[list[Any]] = [
         ("counters", POINTER(c_double)),
@@ -92,6 +101,8 @@ _adapter_new = function("jk_model_adapter_new", c_void_p, c_void_p)
 _adapter_reset = function("jk_model_adapter_reset", None, c_void_p)
 _adapt = function("jk_model_adapt", c_double, c_void_p, c_void_p, c_double)
 _prediction_power = function("jk_model_prediction_power", c_void_p, c_void_p, c_void_p)
+_training_new = checked("jk_training_new", c_void_p, c_void_p)
+_training_add = checked("jk_training_add_file", c_void_p, c_char_p, c_char_p, slow=True)
 _write_model = _writer("write", c_int)
 
 
@@ -308,6 +319,47 @@ class Clusters(Document):
 
     def save_html(self, path: Path) -> None:
         _native.write_file(path, _writer("clusters_write_html"), self._handle)
+
+
+class Table(Document):
+    """What a training table holds. The attributes are the keys of `model table --json`."""
+
+    rows: int
+    rows_are: str
+    counters: list[str]
+    counts: str
+    power: str | None
+    origin: str | None
+
+
+def table(
+    files: Path | Iterable[Path] | Mapping[str, Path | Iterable[Path]],
+    output: Path,
+    *,
+    power: str | None = None,
+    rows: str | None = None,
+    window: Quantity | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    **analysis: Any,
+) -> Table:
+    """As `joulekit model table`. A mapping names the workloads; `analysis` is as for analyze()."""
+    correction = _analysis_options(analysis)
+    options = _TrainingOptions(
+        analysis=ctypes.addressof(correction),
+        read=_read_options(None, encoding, decimal),
+        power=_native.text(power, "power"),
+        rows=_optional_choice(rows, ROWS, "rows"),
+        window_s=_native.quantity(window, "time", "window"),
+    )
+    handle = Handle("jk_training_free")
+    _training_new(byref(options), handle.out)
+    named: Any = files.items() if isinstance(files, Mapping) else [(None, files)]
+    for workload, paths in named:
+        for path in _native.several(paths):
+            _training_add(handle, _native.path(path, "files"), _native.text(workload, "workload"))
+    _native.write_file(output, checked("jk_training_write_csv", c_void_p, c_void_p), handle)
+    return Table(handle, checked("jk_training_write", c_void_p, c_int, c_void_p))
 
 
 def load(path: Path) -> Model:

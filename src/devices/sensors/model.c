@@ -109,7 +109,8 @@ static const jk_channel *find_overlap(const jk_trace *trace, jk_role role, bool 
     return found;
 }
 
-static jk_status find_teacher(const opening *open, jk_role role, const char **id, jk_error **error)
+static jk_status find_teacher(const opening *open, jk_role role, const jk_channel **teacher,
+                              jk_error **error)
 {
     const jk_trace *trace = open->sensors->trace;
     const char *wanted = jk_spec_text(&open->spec, "adapt");
@@ -128,7 +129,7 @@ static jk_status find_teacher(const opening *open, jk_role role, const char **id
     if (!channel || channel->origin == JK_ORIGIN_ESTIMATED || jk_text_starts(channel->id, "model/"))
         return jk_fail(error, JK_ERROR_SENSOR, "Add one with --sensor, or leave out adapt=.",
                        "%s: there is no real sensor for it to adapt to", open->spec.subject);
-    *id = channel->id;
+    *teacher = channel;
     return JK_OK;
 }
 
@@ -191,7 +192,7 @@ static jk_status check_model(const opening *open, jk_error **error)
     return JK_OK;
 }
 
-static const char *label_of(const opening *open)
+static const char *name_of(const opening *open)
 {
     const char *given = jk_spec_text(&open->spec, "name");
     const char *name = basename(open->spec.subject);
@@ -205,27 +206,27 @@ static const char *label_of(const opening *open)
 static jk_status add_channel(opening *open, jk_role role, jk_error **error)
 {
     jk_sensors *sensors = open->sensors;
-    const char *teacher = NULL;
+    const jk_channel *teacher = NULL;
     bool several = false;
     JK_TRY(find_teacher(open, role, &teacher, error));
     const jk_channel *overlap = find_overlap(sensors->trace, role, &several);
-    const jk_channel *power = teacher ? &jk_trace_find(sensors->trace, teacher)->channel : overlap;
+    const jk_channel *power = teacher ? teacher : overlap;
     JK_TRY(find_inputs(open, power, error));
     bool simulated = open->recipe.model->origin == JK_ORIGIN_SIMULATED ||
-                     (teacher && power->origin == JK_ORIGIN_SIMULATED);
+                     (teacher && teacher->origin == JK_ORIGIN_SIMULATED);
     bool adds = role != JK_ROLE_OTHER && !power && !simulated;
-    jk_track track = {.channel = {.id = jk_sensors_text(sensors, "model/%s", label_of(open)),
-                                  .label = label_of(open),
+    jk_track track = {.channel = {.id = jk_sensors_text(sensors, "model/%s", name_of(open)),
+                                  .label = jk_sensors_text(sensors, "model %s", name_of(open)),
                                   .parent = power && (teacher || !several) ? power->id : NULL,
                                   .response = "none",
                                   .kind = JK_KIND_MEAN,
-                                  .role = role == JK_ROLE_OTHER && teacher ? power->role : role,
+                                  .role = role == JK_ROLE_OTHER && teacher ? teacher->role : role,
                                   .origin = simulated ? JK_ORIGIN_SIMULATED : JK_ORIGIN_ESTIMATED,
                                   .counting = adds ? JK_COUNTING_PART : JK_COUNTING_NEVER},
                       .series = JK_NO_INDEX};
     if (!jk_recipe_to_formula(&open->recipe, &track.formula))
         return jk_fail_memory(error);
-    track.formula.teacher = teacher;
+    track.formula.teacher = teacher ? teacher->id : NULL;
     jk_sensors_add_track(sensors, track);
     json_decref(track.formula.recipe);
     return JK_OK;

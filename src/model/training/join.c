@@ -169,6 +169,17 @@ static void warn_of_holes(jk_training *training)
                       list);
 }
 
+static void warn_of_mixed_power(jk_training *training)
+{
+    const jk_stretch *rows = training->rows.items;
+    for (size_t i = 1; i < training->rows.count; i++)
+        if (rows[i].power != rows[0].power)
+            jk_trace_warn(
+                training->notes,
+                "the power is that of %s in some rows and of %s in others; --power picks a channel",
+                rows[0].power, rows[i].power);
+}
+
 static jk_status join_passes(jk_training *training, jk_error **error)
 {
     bool profiled = training->kernels.count > 0;
@@ -192,6 +203,7 @@ static jk_status join_passes(jk_training *training, jk_error **error)
             add_rows(training, pass, partners);
     }
     screen_rows(training);
+    warn_of_mixed_power(training);
     jk_kernels_warn_of_unused(training);
     return JK_OK;
 }

@@ -21,6 +21,7 @@ typedef struct cutter {
     const jk_trace *trace;
     const char *file;
     const char *workload;
+    const char *power;
     jk_result *result;
     JK_ARRAY(size_t) parts; /* the result's channels whose sum is the power */
     JK_ARRAY(counter) counters;
@@ -68,13 +69,7 @@ static jk_status choose_power(cutter *cut, jk_error **error)
                        "%s: its channels have no total, so the power to learn is not known",
                        cut->file);
     cut->window_s = training->options.window_s > 0 ? training->options.window_s : cut->window_s;
-    if (!training->power)
-        training->power = jk_names_keep(&training->notes->names, ids);
-    else if (!jk_text_equal(training->power, ids))
-        jk_trace_warn(training->notes,
-                      "the power is that of %s in one recording and of %s in another; --power "
-                      "picks a channel",
-                      training->power, ids);
+    cut->power = jk_names_keep(&training->notes->names, ids);
     return JK_OK;
 }
 
@@ -108,7 +103,8 @@ static void open_curves(cutter *cut)
 static void measure(cutter *cut, const jk_interval *times, size_t count, jk_stretch *stretch)
 {
     jk_training *training = cut->training;
-    *stretch = (jk_stretch){cut->workload, training->passes.count + 1, cut->origin, .time_s = NAN};
+    *stretch = (jk_stretch){cut->workload, training->passes.count + 1, cut->origin, .time_s = NAN,
+                            .power = cut->power};
     for (size_t i = 0; i < count; i++)
         stretch->duration_s += times[i].end_s - times[i].start_s;
     for (size_t i = 0; i < cut->parts.count; i++)
@@ -148,6 +144,23 @@ static void cut_windows(cutter *cut, jk_interval run, jk_pass *pass)
     }
 }
 
+/* The result knows better than its curves what repeats have resolved. A kernel's total is its GPU's
+ * alone, which on a Jetson is a rail within the run's. */
+static void take_region_power(cutter *cut, const jk_figures *region, jk_stretch *stretch)
+{
+    const jk_energy *energy = &region->channels[cut->parts.items[0]];
+    if (!cut->training->options.power)
+        energy = &region->total;
+    char ids[1024] = "";
+    for (size_t i = 0; energy == &region->total && i < region->channel_count; i++)
+        if (region->channels[i].in_total)
+            jk_text_append(ids, sizeof ids, "+", region->channels[i].channel->id);
+    if (*ids && region->summary.on_gpu)
+        stretch->power = jk_names_keep(&cut->training->notes->names, ids);
+    bool known = energy->status == JK_ENERGY_OK && energy->energy_j > 0;
+    stretch->power_w = known ? energy->energy_j / stretch->duration_s : NAN;
+}
+
 static void cut_regions(cutter *cut, const jk_figures *run, jk_pass *pass)
 {
     jk_trace *notes = cut->training->notes;
@@ -158,15 +171,7 @@ static void cut_regions(cutter *cut, const jk_figures *run, jk_pass *pass)
         measure(cut, region->intervals, region->interval_count, &stretch);
         stretch.name = jk_names_keep(&notes->names, region->summary.name);
         stretch.count = region->summary.count;
-        /* The result knows better than its curves what repeats have resolved. A kernel draws
-         * nothing from the parts that are not its GPU. */
-        double energy_j = 0;
-        for (size_t i = 0; i < cut->parts.count; i++) {
-            const jk_energy *energy = &region->channels[cut->parts.items[i]];
-            if (!jk_is_apart(energy))
-                energy_j += energy->status == JK_ENERGY_OK ? energy->energy_j : NAN;
-        }
-        stretch.power_w = energy_j > 0 ? energy_j / stretch.duration_s : NAN;
+        take_region_power(cut, region, &stretch);
         JK_TRACE_PUSH(notes, pass->regions, stretch);
     }
 }

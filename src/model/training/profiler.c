@@ -22,18 +22,19 @@ typedef enum field {
     FIELDS /* a metric's own column */
 } field;
 
-static const char *const headings[FIELDS] = {
-    [KERNEL] = "|kernel name|kernel|name|function name|",
-    [METRIC] = "|metric name|event name|",
-    [UNIT] = "|metric unit|",
-    [VALUE] = "|metric value|average|avg|",
-    [LAUNCHES] = "|invocations|calls|",
-    [LAUNCH_ID] = "|id|",
-    [ACTIVITY] = "|type|",
-    [OTHER] = "|process id|process name|host name|kernel time|context|stream|block size|grid size|"
-              "device|device id|cc|correlation_id|start|grid x|grid y|grid z|block x|block y|"
-              "block z|registers per thread|static smem|dynamic smem|size|throughput|srcmemtype|"
-              "dstmemtype|"};
+static const char other_headings[] =
+    "|process id|process name|host name|kernel time|context|stream|block size|grid size|device|"
+    "device id|cc|correlation_id|start|grid x|grid y|grid z|block x|block y|block z|"
+    "registers per thread|static smem|dynamic smem|size|throughput|srcmemtype|dstmemtype|";
+
+static const char *const headings[FIELDS] = {[KERNEL] = "|kernel name|kernel|name|function name|",
+                                             [METRIC] = "|metric name|event name|",
+                                             [UNIT] = "|metric unit|",
+                                             [VALUE] = "|metric value|average|avg|",
+                                             [LAUNCHES] = "|invocations|calls|",
+                                             [LAUNCH_ID] = "|id|",
+                                             [ACTIVITY] = "|type|",
+                                             [OTHER] = other_headings};
 
 /* What one file says of how often a kernel ran. */
 typedef struct tally {
@@ -47,6 +48,12 @@ typedef struct column {
     const char *unit;
 } column;
 
+typedef struct meaning {
+    double scale;
+    bool is_duration;
+    size_t column; /* of the table, or JK_NO_INDEX */
+} meaning;
+
 typedef struct reader {
     jk_training *training;
     const char *file, *workload;
@@ -56,6 +63,8 @@ typedef struct reader {
     JK_ARRAY(column) columns;
     jk_cells row;
     JK_ARRAY(tally) tallies; /* by kernel */
+    JK_ARRAY(meaning) meanings;
+    jk_map by_name;
 } reader;
 
 static field field_of(const char *heading)
@@ -73,8 +82,10 @@ static bool is_header(const jk_cells *cells)
     bool kernel = false, tool = false;
     for (size_t i = 0; i < cells->texts.count; i++) {
         const char *cell = jk_cell(cells, i);
-        kernel |= field_of(cell) == KERNEL;
-        tool |= field_of(cell) == METRIC || jk_text_is(cell, "process id") ||
+        kernel |= jk_text_is_one_of(cell, "kernel name") || jk_text_is(cell, "kernel name") ||
+                  jk_text_is(cell, "function name");
+        tool |= jk_text_is(cell, "metric name") || jk_text_is(cell, "event name") ||
+                jk_text_is(cell, "process id") ||
                 jk_text_is_one_of(cell, "time(%) context correlation_id");
     }
     return kernel && tool;
@@ -83,6 +94,8 @@ static bool is_header(const jk_cells *cells)
 /* Splits the line if it is a header, and gives its separator; otherwise 0. */
 static char split_header(const char *line, size_t length, jk_cells *cells, char **copy)
 {
+    if (jk_is_digit(line[*line == '"']))
+        return 0;
     for (const char *separator = ",;\t"; *separator; separator++) {
         free(*copy);
         *copy = strndup(line, length);
@@ -103,7 +116,7 @@ bool jk_is_profiler_csv(const jk_input *input)
     bool found = false;
     for (; *line && !found; line += strspn(line, "\r\n")) {
         size_t length = strcspn(line, "\r\n");
-        found = !jk_is_digit(*line) && split_header(line, length, &cells, &copy);
+        found = split_header(line, length, &cells, &copy) != 0;
         line += length;
     }
     free(copy);
@@ -168,29 +181,51 @@ static jk_profiled *find_kernel(reader *in, const char *cell)
         index++;
     training->notes->failed |= !name;
     if (name && index == training->kernels.count)
-        JK_TRACE_PUSH(training->notes, training->kernels, (jk_profiled){in->workload, .name = name});
+        JK_TRACE_PUSH(training->notes, training->kernels,
+                      (jk_profiled){in->workload, .name = name});
     while (in->tallies.count <= index && !training->notes->failed)
         JK_TRACE_PUSH(training->notes, in->tallies, (tally){0});
     return training->notes->failed ? NULL : &training->kernels.items[index];
 }
 
-/* NULL for what describes the device or the launch, and for the profiler's own clocks. */
-static jk_metric *find_metric(jk_training *training, jk_profiled *kernel, const char *name,
-                              jk_metric_unit unit)
+/* What describes the device, and the profiler's own clocks, are no counters. */
+static size_t column_for(jk_training *training, const char *name, jk_metric_unit unit)
 {
-    if (unit.is_time && jk_text_is_one_of(name, "duration gpu__time_duration.sum"))
-        return &kernel->duration_s;
     if (jk_text_starts(name, "device__") || jk_text_starts(name, "profiler__") ||
         jk_text_has(name, " frequency"))
-        return NULL;
+        return JK_NO_INDEX;
     jk_heading heading;
     jk_heading_parse(&heading, name);
     bool counts = !unit.is_percent && !unit.is_ratio && !jk_text_starts(name, "launch__") &&
                   jk_heading_counts(&heading, JK_COUNTS_PER_ROW) == JK_COUNTS_PER_ROW;
-    size_t index = jk_training_column_for(training, name, unit.is_percent, counts);
-    while (kernel->metrics.count <= index && !training->notes->failed)
-        JK_TRACE_PUSH(training->notes, kernel->metrics, (jk_metric){0});
-    return training->notes->failed ? NULL : &kernel->metrics.items[index];
+    return jk_training_column_for(training, name, unit.is_percent, counts);
+}
+
+/* A file has few pairs of a metric and a unit, and many lines. NULL without memory. */
+static const meaning *meaning_of(reader *in, column what)
+{
+    jk_trace *notes = in->training->notes;
+    uintptr_t key = (uintptr_t)jk_names_format(&notes->names, "%s\n%s", what.metric, what.unit);
+    size_t index = jk_map_get(&in->by_name, key);
+    if (index != JK_NO_INDEX)
+        return &in->meanings.items[index];
+    jk_metric_unit unit = jk_metric_unit_of(what.unit);
+    bool duration =
+        unit.is_time && jk_text_is_one_of(what.metric, "duration gpu__time_duration.sum");
+    meaning own = {unit.scale, duration,
+                   duration ? JK_NO_INDEX : column_for(in->training, what.metric, unit)};
+    JK_TRACE_PUSH(notes, in->meanings, own);
+    notes->failed = notes->failed || !jk_map_set(&in->by_name, key, in->meanings.count - 1);
+    return notes->failed ? NULL : &in->meanings.items[in->meanings.count - 1];
+}
+
+static jk_metric *find_metric(jk_trace *notes, jk_profiled *kernel, const meaning *means)
+{
+    if (means->column == JK_NO_INDEX)
+        return means->is_duration ? &kernel->duration_s : NULL;
+    while (kernel->metrics.count <= means->column && !notes->failed)
+        JK_TRACE_PUSH(notes, kernel->metrics, (jk_metric){0});
+    return notes->failed ? NULL : &kernel->metrics.items[means->column];
 }
 
 static jk_status take_value(reader *in, jk_profiled *kernel, column what, const char *cell,
@@ -198,10 +233,10 @@ static jk_status take_value(reader *in, jk_profiled *kernel, column what, const 
 {
     double value = NAN;
     JK_TRY(read_number(in, cell, &value, &what.unit, error));
-    jk_metric_unit unit = jk_metric_unit_of(what.unit);
-    jk_metric *metric = isnan(value) ? NULL : find_metric(in->training, kernel, what.metric, unit);
+    const meaning *means = isnan(value) ? NULL : meaning_of(in, what);
+    jk_metric *metric = means ? find_metric(in->training->notes, kernel, means) : NULL;
     if (metric) {
-        metric->sum += launches * value * unit.scale;
+        metric->sum += launches * value * means->scale;
         metric->launches += launches;
         in->values++;
     }
@@ -222,6 +257,13 @@ static void count_launches(reader *in, jk_profiled *kernel, double launches)
     kernel->launches = fmax(kernel->launches, own->launches);
 }
 
+static jk_status skip_line(const reader *in)
+{
+    jk_trace_warn(in->training->notes, "%s:%zu: the line does not fit the table, and was skipped",
+                  in->file, in->line);
+    return JK_OK;
+}
+
 static jk_status take_row(reader *in, jk_error **error)
 {
     const char *name = jk_without_apostrophe(cell_of(in, KERNEL)), *unit = NULL;
@@ -234,7 +276,9 @@ static jk_status take_row(reader *in, jk_error **error)
     double launches = 1;
     if (in->places[LAUNCHES] != JK_NO_INDEX)
         JK_TRY(read_number(in, cell_of(in, LAUNCHES), &launches, &unit, error));
-    jk_profiled *kernel = launches > 0 ? find_kernel(in, name) : NULL;
+    if (!(launches > 0))
+        return skip_line(in);
+    jk_profiled *kernel = find_kernel(in, name);
     if (!kernel)
         return JK_OK;
     count_launches(in, kernel, launches);
@@ -277,11 +321,7 @@ static jk_status take_line(reader *in, const jk_line *line, jk_error **error)
     bool cut = open || (!line->whole && in->row.texts.count < in->columns.count);
     if (!cut && width > 1 && width <= in->columns.count && in->row.texts.count > last)
         return take_row(in, error);
-    if (width > 2 || (cut && width > 1))
-        jk_trace_warn(in->training->notes,
-                      "%s:%zu: the line does not fit the table, and was skipped", in->file,
-                      in->line);
-    return JK_OK;
+    return width > 2 || (cut && width > 1) ? skip_line(in) : JK_OK;
 }
 
 /* Tools and spreadsheets follow the locale. A mark that is not followed by three digits, and ends
@@ -322,6 +362,8 @@ jk_status jk_training_read_profile(jk_training *training, jk_input *input, const
     free(in.columns.items);
     free((void *)in.row.texts.items);
     free(in.tallies.items);
+    free(in.meanings.items);
+    jk_map_free(&in.by_name);
     JK_TRY(status);
     if (jk_input_is_cut(input))
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the compressed file is cut off", in.file);

@@ -22,6 +22,7 @@ typedef struct jk_stretch {
     double duration_s;
     double count; /* of a region's occurrences */
     double power_w;
+    const char *power; /* the channels that gave it */
     double states[JK_STATES];
     size_t width; /* the columns that there were when it was made */
     double *values;
@@ -59,7 +60,7 @@ struct jk_training {
     JK_ARRAY(jk_training_column) columns;
     JK_ARRAY(jk_pass) passes;
     JK_ARRAY(jk_profiled) kernels;
-    const char *power; /* the channels that gave it, in the first recording */
+
     /* What joining gave. */
     bool joined;
     jk_training_rows kind;

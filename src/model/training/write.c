@@ -116,7 +116,7 @@ static json_t *describe(const jk_training *training)
     return json_pack("{sI ss so so ss ss? ss?}", "rows", (json_int_t)training->rows.count,
                      "rows_are", powered ? kinds[training->kind] : "kernels", "workloads",
                      workloads, "counters", counters, "counts", powered ? "per-second" : "per-row",
-                     "power", training->power, "origin",
+                     "power", training->rows.items[0].power, "origin",
                      powered ? jk_word(&jk_origins, origin) : NULL);
 }
 
@@ -136,7 +136,8 @@ static bool write_text(const jk_training *training, const json_t *facts, FILE *s
     jk_outlet_fact(&out, "Workloads", "%zu", json_object_size(json_object_get(facts, "workloads")));
     jk_outlet_fact(&out, "Counters", "%zu: %s", json_array_size(counters), list);
     if (training->passes.count)
-        jk_outlet_fact(&out, "Power", "%s, %s", training->power, text_at(facts, "origin"));
+        jk_outlet_fact(&out, "Power", "%s, %s", training->rows.items[0].power,
+                       text_at(facts, "origin"));
     else
         jk_outlet_fact(&out, "Power", "none; counts are per launch, until a recording is added");
     jk_outlet_flush(&out);
