@@ -1,6 +1,7 @@
 /* A result as text: the total, then the sensors, then the regions. */
 #include <math.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "report/grid.h"
 #include "report/job_text.h"
@@ -43,6 +44,16 @@ static void add_total_facts(jk_grid *grid, const jk_result *result)
     jk_add_footprint_facts(grid, run);
 }
 
+static void add_budget(jk_grid *grid, const jk_trace *about)
+{
+    const char *budget = jk_trace_metadata(about, "govern/budget_w");
+    const char *clock = jk_trace_metadata(about, "govern/mean_clock_hz");
+    double hertz = NAN;
+    if (budget && clock && jk_number_parse(clock, &hertz))
+        JK_GRID_FACT(grid, "Budget", "%s W, at a mean clock of %s", budget,
+                     jk_show(hertz, JK_QUANTITY_FREQUENCY).text);
+}
+
 static bool write_headline(const jk_result *result, FILE *stream)
 {
     const jk_figures *run = result->sheet.figures;
@@ -53,6 +64,7 @@ static bool write_headline(const jk_result *result, FILE *stream)
     if (run->has_total && run->total.status != JK_ENERGY_MISSING && jk_is_resolved(&run->total))
         add_total_facts(&grid, result);
     jk_add_power_lines(&grid, result, jk_terminal_columns(stream));
+    add_budget(&grid, result->about);
     JK_GRID_FACT(&grid, "Time", "%s", jk_duration(summary->duration_s).text);
     if (result->sheet.runs > 1)
         JK_GRID_FACT(&grid, "Runs", "%.0f; figures are means per run", result->sheet.runs);
