@@ -10,7 +10,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from product import JOULEKIT, PROJECT, call, joulekit, only, started, wait_until
+from product import JOULEKIT, PROJECT, call, joulekit, only, started, wait_until, write_table
 from pytest import approx
 from sweeps import QUICK, gpu, lines, statuses, sweep  # noqa: F401
 from test_counters import needs_stub, perf, sampling  # noqa: F401
@@ -97,7 +97,10 @@ def test_the_documented_procedure_gives_both_models(perf, monkeypatch):
         assert json.loads(Path(f"{kind}.json").read_text())["kind"] == kind
         predicted = joulekit("model", "predict", f"{kind}.json", "training.csv", "--json").stdout
         assert json.loads(predicted)["errors"]["mape"] < 25
-    # The idle table serves a unified model, on a board whose lowest clocks share a voltage.
+    # The idle table serves a unified model, on a board whose lowest clocks share a voltage and
+    # whose clock itself draws power.
+    idle = [{**row, "power_w": 1 + float(row["clock_mhz"]) / 1000} for row in rows("idle.csv")]
+    write_table("idle.csv", ",".join(idle[0]), [row.values() for row in idle])
     Path("volts.csv").write_text("frequency_mhz,voltage_v\n522.75,0.8\n624.75,0.8\n1300.5,1.1\n")
     flags = ("--kind", "unified", "--idle", "idle.csv", "--voltage-table", "volts.csv", "--json")
     fitted = joulekit("model", "fit", "training.csv", "--counters", "task-clock", *flags).stdout
