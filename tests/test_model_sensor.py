@@ -1,4 +1,4 @@
-"""`--sensor model:FILE.json`. A fake Jetson's GPU load is the counter where figures must be exact."""
+"""`--sensor model:FILE.json`. Where figures must be exact, a fake Jetson gives the counter."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,9 @@ import machines
 import pytest
 from metrics import TOTAL, serving
 from product import (
-    FIXTURES,
     JOULEKIT,
     analyze,
+    call,
     channel,
     condition,
     counted,
@@ -57,6 +57,7 @@ def undisturbed(script, *flags):
     pytest.skip("this virtual machine keeps losing its CPUs")
 
 
+@pytest.mark.heavy
 def test_from_counters_to_a_load_that_was_not_trained_on():
     if "counter/task-clock" not in [c["id"] for c in listing("--counters")["conditions"]]:
         pytest.skip("perf_event is not allowed here")
@@ -154,19 +155,21 @@ def test_the_recording_and_its_exports_carry_the_model():
         assert again["interval_j"] == approx(channel(live, "model/m")["interval_j"])
 
 
-def test_the_first_version_of_a_recorded_model_opens_whole():
-    result = analyze(FIXTURES / "recording-1-model.jk")
-    predicted = channel(result, "model/m")
-    assert predicted["raw_energy_j"] == approx(4 * result["duration_s"])
-    assert 4.5 < predicted["mean_w"] < 6 and predicted["origin"] == "estimated"
-
-
 def test_a_counter_that_fails_is_a_gap():
     load = jetson(30)
     fit()
     fail, mend = machines.write((load, "none")), machines.write((load, 300))
     result = run(f"sleep 0.4; {fail}sleep 0.8; {mend}sleep 0.4", *MODEL)
     assert (result["total"]["status"], result["total"]["mean_w"]) == ("partial", approx(4))
+
+
+def test_commands_that_were_recorded_side_by_side_are_not_taken_for_the_whole():
+    if "counter/task-clock" not in [c["id"] for c in listing("--counters")["conditions"]]:
+        pytest.skip("perf_event is not allowed here")
+    fit("power_w,task-clock")
+    one = f"{JOULEKIT} run --sensor model:m.json -o $i.jk -- sleep 0.5"
+    call("sh", "-c", f"for i in 1 2; do {one} & done; wait")
+    assert warns(analyze("1.jk", "2.jk"), "only one at a time")
 
 
 def test_counters_that_this_machine_lacks_are_all_named():

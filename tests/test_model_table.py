@@ -163,7 +163,7 @@ def test_bad_input_names_its_cause_and_keeps_the_old_table():
 
 NCU_DETAILS = """==PROF== Connected to process 7
 result: 1, 2
-"ID","Process ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value","Rule Name"
+"ID","Process ID","Kernel Name","Section","Metric Name","Metric Unit","Metric Value","Rule Name"
 "0","7","scale(float *, int)","S","dram__bytes.sum","Kbyte","1,000.50",
 "0","7","scale(float *, int)","S","gpu__time_duration.sum","usecond","20",
 "0","7","scale(float *, int)","S","busy.pct","%","40",
