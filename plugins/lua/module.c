@@ -119,13 +119,13 @@ static void make_state(lua_State *lua)
 int luaopen_joulekit(lua_State *lua)
 {
     const luaL_Reg *const parts[] = {jk_lua_option_functions, jk_lua_measuring_functions,
-                                     jk_lua_step_functions, jk_lua_setting_functions,
-                                     jk_lua_result_functions};
+                                     jk_lua_step_functions,   jk_lua_setting_functions,
+                                     jk_lua_result_functions, NULL};
     luaL_checkversion(lua);
     if (!jk_lua_state_of(lua))
         make_state(lua);
     lua_newtable(lua);
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; parts[i]; i++)
         luaL_setfuncs(lua, parts[i], 0);
     lua_pushstring(lua, jk_version());
     lua_setfield(lua, -2, "version");

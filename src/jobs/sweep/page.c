@@ -51,6 +51,20 @@ static const jk_sweep_point *next_on_front(const jk_sweep *sweep, double after_s
     return next;
 }
 
+/* Times per unit of work can be far too short for an axis in seconds. */
+static const char *rescale_times(dots *all, size_t count, double longest_s)
+{
+    static const char *const labels[] = {"Time (s)", "Time (ms)", "Time (µs)", "Time (ns)"};
+    size_t step = 0;
+    double scale = 1;
+    for (; longest_s * scale < 1 && step + 1 < JK_LENGTH(labels); step++)
+        scale *= 1000;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < all[i].x.count; k++)
+            all[i].x.items[k] *= scale;
+    return labels[step];
+}
+
 static void draw(jk_page *page, const jk_sweep *sweep, bool power, jk_chart chart)
 {
     static const char *const names[] = {"best", "Pareto front", "others"};
@@ -85,6 +99,7 @@ static void draw(jk_page *page, const jk_sweep *sweep, bool power, jk_chart char
     if (line->labels.count)
         trails[chart.trail_count++] = trail_of(line, JK_TRAIL_LINE, power ? "budget" : NULL);
     chart.trails = trails;
+    chart.x_label = rescale_times(all, JK_LENGTH(all), last_s);
     if (intervals->labels.count)
         jk_page_chart(page, &chart);
     for (size_t i = 0; i < JK_LENGTH(all); i++) {
@@ -107,7 +122,8 @@ static void add_row(jk_listing *table, const jk_sweep *sweep, size_t index, doub
     }
     jk_listing_number(table, point->time_s.value, "%s", jk_duration(point->time_s.value).text);
     jk_listing_number(table, slowdown, "%s", jk_show(slowdown, JK_QUANTITY_LOAD).text);
-    jk_listing_bar(table, point->energy_j.value, fmax(0, point->energy_j.value / most_j),
+    jk_listing_bar(table, point->energy_j.value,
+                   point->idle ? 0 : fmax(0, point->energy_j.value / most_j),
                    jk_joules(point->energy_j.value).text);
     jk_listing_number(table, point->energy_j.low, "%s",
                       jk_say_interval(&point->energy_j, JK_QUANTITY_ENERGY).text);
@@ -122,7 +138,8 @@ static void list_points(jk_page *page, const jk_sweep *sweep)
     jk_listing table = {0};
     double most_j = 0;
     for (size_t i = 0; i < sweep->point_count; i++)
-        most_j = fmax(most_j, sweep->points[i].shown.energy_j.value);
+        if (!sweep->points[i].shown.idle)
+            most_j = fmax(most_j, sweep->points[i].shown.energy_j.value);
     for (size_t i = 0; i < sweep->dimensions.count; i++)
         jk_listing_text(&table, "%s", sweep->dimensions.items[i].name);
     jk_listing_headings(&table, "Time|Slowdown|Energy|95% interval|Power|EDP|Notes");
@@ -160,10 +177,8 @@ jk_status jk_sweep_write_page(const jk_sweep *sweep, FILE *stream, jk_error **er
             add_card(&page, sweep, by);
     for (size_t i = 0; i < sweep->cautions.count; i++)
         jk_page_warning(&page, "%s", sweep->cautions.items[i]);
-    draw(&page, sweep, false,
-         (jk_chart){"Energy against time", .x_label = "Time (s)", .y_label = "Energy (J)"});
-    draw(&page, sweep, true,
-         (jk_chart){"Mean power against time", .x_label = "Time (s)", .y_label = "Power (W)"});
+    draw(&page, sweep, false, (jk_chart){"Energy against time", .y_label = "Energy (J)"});
+    draw(&page, sweep, true, (jk_chart){"Mean power against time", .y_label = "Power (W)"});
     jk_page_heading(&page, "Points");
     list_points(&page, sweep);
     if (sweep->remarks->warnings.count)
