@@ -21,17 +21,17 @@ int command_calibrate(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_stress(int argc, char **argv);
-__attribute__((weak)) int command_export(int argc, char **argv);
-__attribute__((weak)) int command_report(int argc, char **argv);
-__attribute__((weak)) int command_top(int argc, char **argv);
-__attribute__((weak)) int command_serve(int argc, char **argv);
-__attribute__((weak)) int command_model(int argc, char **argv);
-__attribute__((weak)) int command_nn(int argc, char **argv);
-__attribute__((weak)) int command_trigger(int argc, char **argv);
-__attribute__((weak)) int command_sweep(int argc, char **argv);
-__attribute__((weak)) int command_script(int argc, char **argv);
-__attribute__((weak)) int command_govern(int argc, char **argv);
-__attribute__((weak)) int command_restore(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_top(int argc, char **argv);
+int command_serve(int argc, char **argv);
+int command_model(int argc, char **argv);
+int command_nn(int argc, char **argv);
+int command_trigger(int argc, char **argv);
+int command_sweep(int argc, char **argv);
+int command_script(int argc, char **argv);
+int command_govern(int argc, char **argv);
+int command_restore(int argc, char **argv);
 
 /* failure.c */
 

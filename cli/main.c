@@ -36,8 +36,7 @@ static void print_help(FILE *stream)
           "Tells how much energy code uses, and how far that number can be trusted.\n\n",
           stream);
     for (size_t i = 0; i < LENGTH(commands); i++)
-        if (commands[i].run)
-            fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].job);
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].job);
     fputs("\nStart with `joulekit run -- ./app`. `joulekit COMMAND --help` gives a command's "
           "options.\n",
           stream);
@@ -46,7 +45,7 @@ static void print_help(FILE *stream)
 static int run_command(const char *name, int argc, char **argv)
 {
     for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (strcmp(name, commands[i].name) != 0 || !commands[i].run)
+        if (strcmp(name, commands[i].name) != 0)
             continue;
         static char title[32];
         snprintf(title, sizeof title, "joulekit %s", name);

@@ -9,6 +9,7 @@
 #include <joulekit/error.h>
 #include <joulekit/export.h>
 #include <joulekit/files.h>
+#include <joulekit/govern.h>
 #include <joulekit/jobs.h>
 #include <joulekit/laps.h>
 #include <joulekit/live.h>
@@ -20,8 +21,13 @@
 #include <joulekit/read.h>
 #include <joulekit/report.h>
 #include <joulekit/rig.h>
+#include <joulekit/script.h>
 #include <joulekit/session.h>
+#include <joulekit/settings.h>
+#include <joulekit/steps.h>
+#include <joulekit/sweep.h>
 #include <joulekit/trace.h>
+#include <joulekit/training.h>
 #include <joulekit/trigger.h>
 #include <joulekit/units.h>
 #include <joulekit/version.h>
