@@ -174,8 +174,9 @@ static void warn(const predictor *run)
     if (run->unknown_s > 0)
         jk_trace_warn(notes, "%s: for %s its inputs could not be read, so nothing was predicted",
                       id, jk_show(run->unknown_s, JK_QUANTITY_TIME).text);
-    if (run->request->track->members.count > 1 &&
-        run->recipe.counters[0]->channel.role == JK_ROLE_CPU)
+    size_t sharers = run->request->track->members.count;
+    sharers = sharers ? sharers : run->request->trace->members.count;
+    if (sharers > 1 && run->recipe.counters[0]->channel.role == JK_ROLE_CPU)
         jk_trace_warn(notes,
                       "%s: several recordings share its CPU, but it follows the events of only one "
                       "at a time; measure them all in one run",
