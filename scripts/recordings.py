@@ -1,4 +1,4 @@
-"""Writes simulated recordings with a known truth, by docs/formats.md and none of joulekit's code."""
+"""Writes simulated recordings with a known truth, by docs/formats.md alone."""
 
 from __future__ import annotations
 

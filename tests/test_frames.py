@@ -79,7 +79,8 @@ def test_the_fence_comes_before_the_swap_and_other_look_ups_are_untouched(monkey
     Path("main.c").write_text("""
         void glXSwapBuffers(void *, unsigned long);
         int is_defined_later(void);
-        int main(void) { glXSwapBuffers(0, 0); glXSwapBuffers(0, 0); return is_defined_later(); }""")
+        int main(void) {
+            glXSwapBuffers(0, 0); glXSwapBuffers(0, 0); return is_defined_later(); }""")
     call("sh", "-c", "gcc -shared -fPIC gl.c -o libgl.so -ldl && gcc main.c ./libgl.so -o draw")
     for flag, calls in (("--frames", "swap swap "), ("--fence", "finish swap finish swap ")):
         assert region(run("./draw >calls", flag, *FLAGS), "frame")["count"] == 1

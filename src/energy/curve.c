@@ -7,7 +7,8 @@
 bool jk_curve_reserve(jk_curve *curve, size_t capacity)
 {
     double **arrays[] = {&curve->time_s, &curve->power_w, &curve->energy_j, &curve->gap_s};
-    bool allocated = (curve->block_peak_w = calloc(capacity / JK_CURVE_BLOCK + 1, sizeof(double))) != NULL;
+    bool allocated =
+        (curve->block_peak_w = calloc(capacity / JK_CURVE_BLOCK + 1, sizeof(double))) != NULL;
     for (size_t i = 0; i < 4; i++)
         allocated &= (*arrays[i] = calloc(capacity + 1, sizeof(double))) != NULL;
     return allocated;
@@ -99,7 +100,8 @@ bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, b
     if (!curve->block_peak_w || !curve->block_energy_j)
         return false;
     *whole = true;
-    for (size_t first = 0, block = 0; *whole && first < curve->count; first += JK_CURVE_BLOCK, block++) {
+    for (size_t first = 0, block = 0; *whole && first < curve->count;
+         first += JK_CURVE_BLOCK, block++) {
         /* With the next block's first point, where the last step ends. */
         double time_s[JK_CURVE_BLOCK + 1];
         double power_w[JK_CURVE_BLOCK + 1];
@@ -111,7 +113,8 @@ bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, b
         for (size_t i = 1; i < own; i++)
             peak_w = power_w[i] > peak_w ? power_w[i] : peak_w;
         for (size_t i = 1; i < count; i++)
-            longest_step_s = time_s[i] - time_s[i - 1] > longest_step_s ? time_s[i] - time_s[i - 1] : longest_step_s;
+            longest_step_s = time_s[i] - time_s[i - 1] > longest_step_s ? time_s[i] - time_s[i - 1]
+                                                                        : longest_step_s;
         double energy_j = jk_points_energy(curve->stepped, time_s, power_w, count);
         curve->block_peak_w[block] = peak_w;
         curve->block_energy_j[block + 1] = curve->block_energy_j[block] + energy_j;

@@ -42,8 +42,8 @@ typedef struct jk_curve {
 } jk_curve;
 
 /* Gives a curve that has its count a view, which it takes over. `*whole` is false if a point is not
- * a number or a step is longer than `longest_s`; the curve is then good only for jk_curve_read. False
- * without memory. */
+ * a number or a step is longer than `longest_s`; the curve is then good only for jk_curve_read.
+ * False without memory. */
 bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole);
 
 /* Gives a curve with a view its arrays instead. False without memory. */

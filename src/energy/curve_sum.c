@@ -56,7 +56,8 @@ static void lay_out(sum_view *view, jk_curve *sum)
         const jk_curve *part = &view->parts[i];
         jk_interval own = part->count ? jk_curve_extent(part) : (jk_interval){INFINITY, -INFINITY};
         if (!view->known_only)
-            common = (jk_interval){fmax(common.start_s, own.start_s), fmin(common.end_s, own.end_s)};
+            common =
+                (jk_interval){fmax(common.start_s, own.start_s), fmin(common.end_s, own.end_s)};
         view->densest = part->count > view->parts[view->densest].count ? i : view->densest;
     }
     const jk_curve *densest = &view->parts[view->densest];

@@ -15,7 +15,8 @@ static void check_frozen(jk_analysis *analysis, jk_source *counter)
     const jk_curve *raw = &counter->curves->raw;
     if (raw->count < 2 || jk_curve_energy_at(raw, INFINITY) > 0)
         return;
-    double seen_s = jk_curve_time(raw, raw->count - 1) - jk_curve_time(raw, 0) - jk_curve_gaps_s(raw);
+    double seen_s =
+        jk_curve_time(raw, raw->count - 1) - jk_curve_time(raw, 0) - jk_curve_gaps_s(raw);
     /* Parts of a package, such as an idle integrated GPU, do sleep for that long. */
     if (seen_s < fmax(0.25, 2.5 * counter->response.update_s) || counter->channel->parent)
         return;

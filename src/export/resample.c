@@ -140,7 +140,9 @@ void jk_resample_next(jk_walk *walk)
     for (size_t i = 0; i < selection->columns.count; i++) {
         if (columns[i].holds != JK_HOLDS_RAW && columns[i].holds != JK_HOLDS_CORRECTED)
             continue;
-        walk->values[i] = jk_column_repeats(selection, &columns[i]) ? walk->values[i - 1] : jk_walk_mean(walk, jk_column_curve(selection, &columns[i]));
+        walk->values[i] = jk_column_repeats(selection, &columns[i])
+                              ? walk->values[i - 1]
+                              : jk_walk_mean(walk, jk_column_curve(selection, &columns[i]));
         seen |= !isnan(walk->values[i]);
         if (columns[i].stored && selection->channels.items[columns[i].channel].energy->in_total)
             total_w += walk->values[i];

@@ -57,7 +57,8 @@ static char *counter_for(timeline *out, const jk_sample_column *column)
     const jk_chosen *chosen = &out->selection->channels.items[column->channel];
     const jk_channel *channel = &chosen->track->channel;
     bool corrected = column->holds == JK_HOLDS_CORRECTED;
-    if (jk_column_repeats(out->selection, column) || (chosen->curves && column->kind > JK_KIND_MEAN))
+    if (jk_column_repeats(out->selection, column) ||
+        (chosen->curves && column->kind > JK_KIND_MEAN))
         return NULL;
     char name[4096];
     char valid[sizeof name];

@@ -58,7 +58,7 @@ static double value_at(const jk_walk *walk, const jk_sample_column *column, size
 {
     const jk_selection *selection = walk->selection;
     const jk_chosen *chosen = &selection->channels.items[column->channel];
-    
+
     if (chosen->series != walk->series)
         return NAN;
     if (column->holds == JK_HOLDS_READINGS)

@@ -14,10 +14,10 @@
 #define LIMIT_WORDS "limit cap tdp tgp budget max min maximum minimum default target"
 #define PULSE_WORDS "pulse pulses trigger trig sync gpio marker frame"
 /* A column with no unit is taken as watts, unless it is plainly something else. */
-#define OTHER_WORDS \
-    "temp temperature util utilization utilisation usage load clock clocks clk freq " \
+#define OTHER_WORDS                                                                        \
+    "temp temperature util utilization utilisation usage load clock clocks clk freq "      \
     "frequency fan mem memory index idx id no nr number n row sample step iter iteration " \
-    "epoch run count unnamed voltage volt current energy delta duration interval period " \
+    "epoch run count unnamed voltage volt current energy delta duration interval period "  \
     "pstate state speed percent factor loss accuracy pid rank " TIME_WORDS " " LIMIT_WORDS
 
 bool jk_is_power_draw(const jk_heading *heading)
@@ -77,7 +77,7 @@ static jk_column meaning_of(const jk_heading *heading)
         !jk_heading_mentions(heading, "tlimit"))
         return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_TEMPERATURE};
     if (has_no_unit(heading) && jk_heading_mentions(heading, PULSE_WORDS) &&
- is_only(heading, PULSE_WORDS " pin line signal"))
+        is_only(heading, PULSE_WORDS " pin line signal"))
         return (jk_column){.use = JK_COLUMN_READING, .quantity = JK_QUANTITY_COUNT};
     if (!heading->unit || has_unit(heading, JK_QUANTITY_TIME) ||
         jk_heading_mentions(heading, LIMIT_WORDS " capacity remaining"))
@@ -183,8 +183,7 @@ static void find_time(jk_columns *columns, const jk_table *table, const jk_tool 
         jk_moment moment;
         jk_format(both, sizeof both, "%s %s", jk_cell(&table->row, i),
                   jk_cell(&table->row, columns->time));
-        if (i != columns->time &&
-            jk_moment_parse(both, &moment) && !moment.cycle_ns)
+        if (i != columns->time && jk_moment_parse(both, &moment) && !moment.cycle_ns)
             columns->date = i;
     }
 }
@@ -276,7 +275,7 @@ static void recognise_nvidia(jk_columns *columns, jk_table *table)
 {
     size_t power = 0;
     bool alone = count_sources(columns, table, &power) == 1 &&
- columns->items[power].quantity == JK_QUANTITY_POWER;
+                 columns->items[power].quantity == JK_QUANTITY_POWER;
     const char *stamp = jk_cell(&table->row, columns->time);
     bool its_stamp = strlen(stamp) == 23 && stamp[4] == '/' && stamp[19] == '.';
     if (!table->layout.has_header && alone && (its_stamp || columns->nvidia)) {

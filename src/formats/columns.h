@@ -17,13 +17,13 @@ typedef enum jk_column_use {
 typedef struct jk_column {
     jk_column_use use;
     jk_quantity quantity;
-    unsigned named;             /* by the user: its place among those named, from 1 */
-    bool assumed_unit;          /* it has none, and is taken as watts */
+    unsigned named;              /* by the user: its place among those named, from 1 */
+    bool assumed_unit;           /* it has none, and is taken as watts */
     const jk_unit *ignored_unit; /* its heading's, where the user named it as something else */
-    jk_unit given_unit;         /* with the user's factor */
-    const jk_column_rule *rule; /* or NULL */
-    const jk_part *part;        /* or NULL */
-    long number;                /* of that part */
+    jk_unit given_unit;          /* with the user's factor */
+    const jk_column_rule *rule;  /* or NULL */
+    const jk_part *part;         /* or NULL */
+    long number;                 /* of that part */
 } jk_column;
 
 typedef struct jk_product {
@@ -35,10 +35,10 @@ typedef struct jk_product {
 typedef struct jk_columns {
     jk_column *items; /* one for each of the table's; the caller frees them */
     size_t time;
-    size_t date;   /* where it stands apart from the time of day */
-    size_t device; /* which GPU a row is about */
-    size_t model;  /* that GPU's name */
-    size_t driver; /* its version */
+    size_t date;                           /* where it stands apart from the time of day */
+    size_t device;                         /* which GPU a row is about */
+    size_t model;                          /* that GPU's name */
+    size_t driver;                         /* its version */
     jk_product products[JK_MOST_PRODUCTS]; /* where power is volts x amps */
     size_t product_count;
     bool pulse_named; /* the table is then of use even without power */

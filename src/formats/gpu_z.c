@@ -26,8 +26,7 @@ static jk_status read_rows(jk_rows *rows, jk_error **error)
         chip |= column->part == &jk_part_gpu_chip;
     }
     if (chip && !board)
-        jk_trace_warn(rows->trace,
-                      "%s has the power of the GPU's chip alone; its board draws more",
+        jk_trace_warn(rows->trace, "%s has the power of the GPU's chip alone; its board draws more",
                       rows->table.name);
     JK_TRY(jk_rows_read(rows, error));
     return jk_rows_store(rows, error);

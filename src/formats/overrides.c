@@ -78,8 +78,7 @@ static void name_column(jk_column *column, jk_heading *heading, const override *
         column->ignored_unit = quantity == JK_QUANTITY_COUNT ? NULL : heading->unit;
         heading->unit = NULL;
     }
-    column->assumed_unit =
-        quantity == JK_QUANTITY_POWER && !heading->unit && !column->ignored_unit;
+    column->assumed_unit = quantity == JK_QUANTITY_POWER && !heading->unit && !column->ignored_unit;
 }
 
 static jk_status apply_override(jk_columns *columns, jk_table *table, const char *text,
@@ -113,7 +112,8 @@ jk_status jk_overrides_apply(jk_columns *columns, jk_table *table, const char *c
     /* Once the user names where the watts are, they are nowhere else. */
     bool source_named = false;
     for (size_t i = 0; i < table->columns; i++)
-        source_named |= columns->items[i].named && columns->items[i].quantity <= JK_QUANTITY_CURRENT;
+        source_named |=
+            columns->items[i].named && columns->items[i].quantity <= JK_QUANTITY_CURRENT;
     for (size_t i = 0; source_named && i < table->columns; i++)
         if (jk_column_is_energy(&columns->items[i]) && !columns->items[i].named)
             columns->items[i].use = JK_COLUMN_UNUSED;

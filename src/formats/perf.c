@@ -20,9 +20,9 @@ static const struct {
     const char *events;
     const jk_part *part;
 } parts[] = {
-    {"*energy-pkg*", &jk_part_package},       {"*energy-cores*", &jk_part_cores},
-    {"*energy-core*", &jk_part_one_core},     {"*energy-gpu*", &jk_part_integrated_gpu},
-    {"*energy-ram*", &jk_part_dram},          {"*energy-psys*", &jk_part_platform},
+    {"*energy-pkg*", &jk_part_package},   {"*energy-cores*", &jk_part_cores},
+    {"*energy-core*", &jk_part_one_core}, {"*energy-gpu*", &jk_part_integrated_gpu},
+    {"*energy-ram*", &jk_part_dram},      {"*energy-psys*", &jk_part_platform},
 };
 
 /* The counts of one interval, or of one run. */
@@ -70,7 +70,9 @@ static long number_of(const batch *all, size_t index)
     long number = 0;
     for (size_t i = 0; i < index; i++)
         number += strcmp(counts[i].event, counts[index].event) == 0;
-    return !*counts[index].place ? JK_ALL_SOCKETS : part_of(&counts[index]) == &jk_part_one_core ? 0 : number;
+    return !*counts[index].place                          ? JK_ALL_SOCKETS
+           : part_of(&counts[index]) == &jk_part_one_core ? 0
+                                                          : number;
 }
 
 static void add_channels(reader *state)
@@ -81,11 +83,14 @@ static void add_channels(reader *state)
     state->series = jk_trace_add_series(trace);
     for (size_t i = 0; i < all->counts.count; i++) {
         const jk_perf_count *count = &all->counts.items[i];
-        const char *name = count->event + (strchr(count->event, '/') ? strcspn(count->event, "/") + 1 : 0);
-        jk_channel channel = {.label = count->event, .quantity = JK_QUANTITY_ENERGY, .kind = JK_KIND_AMOUNT};
+        const char *name =
+            count->event + (strchr(count->event, '/') ? strcspn(count->event, "/") + 1 : 0);
+        jk_channel channel = {
+            .label = count->event, .quantity = JK_QUANTITY_ENERGY, .kind = JK_KIND_AMOUNT};
         channel.id = jk_names_format(&trace->names, "perf/%s%s%.*s", count->place,
                                      *count->place ? "/" : "", (int)strcspn(name, "/"), name);
-        size_t track = jk_trace_add_track(trace, &(jk_track){.channel = channel, .series = state->series});
+        size_t track =
+            jk_trace_add_track(trace, &(jk_track){.channel = channel, .series = state->series});
         if (track != JK_NO_INDEX && part_of(count))
             jk_part_describe(trace, track, part_of(count), number_of(all, i));
     }
@@ -99,7 +104,8 @@ static void add_channels(reader *state)
 static jk_status length_of_run(reader *state, double *length_s, jk_error **error)
 {
     const jk_perf_count *count = state->open.counts.items;
-    *length_s = state->open.elapsed_s > 0 ? state->open.elapsed_s : state->options->assumed_period_s;
+    *length_s =
+        state->open.elapsed_s > 0 ? state->open.elapsed_s : state->options->assumed_period_s;
     if (*length_s > 0)
         return JK_OK;
     for (size_t i = 1; i < state->open.counts.count && !(count->counted_s > 0); i++)
@@ -151,15 +157,17 @@ static bool has_intervals(const reader *state)
     return any->counts.count && !isnan(any->counts.items[0].time_s);
 }
 
-static jk_status take_count(reader *state, const jk_perf_count *count, size_t line, jk_error **error)
+static jk_status take_count(reader *state, const jk_perf_count *count, size_t line,
+                            jk_error **error)
 {
     batch *open = &state->open;
     /* An event that the processor lacks has no unit either. */
     if (!count->has_unit && isnan(count->joules))
         return JK_OK;
     if (!count->has_unit)
-        return jk_fail(error, JK_ERROR_INPUT, "That version of perf does not scale it; use another.",
-                       "%s:%zu: %s is a raw count, and not in joules", state->file, line, count->event);
+        return jk_fail(
+            error, JK_ERROR_INPUT, "That version of perf does not scale it; use another.",
+            "%s:%zu: %s is a raw count, and not in joules", state->file, line, count->event);
     /* --summary adds the intervals up once more. */
     if (isnan(count->time_s) && has_intervals(state))
         return JK_OK;
@@ -229,9 +237,8 @@ static jk_status read_log(jk_input *input, const jk_read_options *options, jk_tr
 
 static bool recognises(const char *head, size_t size)
 {
-    return jk_layout_line_like(head, size,
-                               "*#*Joules*/energy-*|*<not *power/energy-*|Performance counter stats*",
-                               true);
+    return jk_layout_line_like(
+        head, size, "*#*Joules*/energy-*|*<not *power/energy-*|Performance counter stats*", true);
 }
 
 const jk_format_ops jk_format_perf = {.name = "perf", .recognises = recognises, .read = read_log};

@@ -4,11 +4,11 @@
 #include "table/cells.h"
 
 typedef struct jk_perf_count {
-    char event[64];  /* "power/energy-pkg/" */
-    char place[32];  /* "S0" or "CPU0" where the counts are not added up; otherwise "" */
-    bool has_unit;   /* it is in joules */
-    double joules;   /* NaN if it was not counted */
-    double time_s;   /* at the end of its interval; NaN without -I */
+    char event[64];   /* "power/energy-pkg/" */
+    char place[32];   /* "S0" or "CPU0" where the counts are not added up; otherwise "" */
+    bool has_unit;    /* it is in joules */
+    double joules;    /* NaN if it was not counted */
+    double time_s;    /* at the end of its interval; NaN without -I */
     double counted_s; /* added up over the CPUs that counted; or NaN */
     double cpus;      /* how many those were; or NaN */
 } jk_perf_count;

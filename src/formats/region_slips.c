@@ -25,7 +25,8 @@ static void drop_sums(jk_region_file *file)
     jk_trace *trace = file->trace;
     size_t last = trace->regions.count - 1;
     const jk_trace_region *regions = trace->regions.items;
-    if (last < file->first + 2 || !(jk_text_has(regions[last].name, "total") || jk_text_is(regions[last].name, "sum")))
+    if (last < file->first + 2 ||
+        !(jk_text_has(regions[last].name, "total") || jk_text_is(regions[last].name, "sum")))
         return;
     double starts_s = -jk_axis_seconds(trace, regions[last].start_ns);
     double ends_s = -jk_axis_seconds(trace, regions[last].end_ns);

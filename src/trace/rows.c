@@ -1,6 +1,6 @@
 /* A series' rows, however they are stored: each with its own time, or evenly spaced. */
-#include <stdlib.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/statistics.h"

@@ -34,9 +34,10 @@ static void add_rail(jk_trace *trace, const char *const ids[3], int64_t start_ns
     add_track(trace, ids[1], JK_QUANTITY_CURRENT, series, (jk_formula){0});
     add_track(trace, ids[2], JK_QUANTITY_POWER, JK_NO_INDEX,
               (jk_formula){JK_FORMULA_PRODUCT, .inputs = {ids[0], ids[1]}});
-    jk_trace_append_even(trace, series, (jk_beat){start_ns, STEP_NS}, 1000, (const float *[]){volts, amps});
-    jk_trace_append_even(trace, series, (jk_beat){start_ns + 1000 * (int64_t)STEP_NS, STEP_NS}, ROWS - 1000,
-                         (const float *[]){volts + 1000, amps + 1000});
+    jk_trace_append_even(trace, series, (jk_beat){start_ns, STEP_NS}, 1000,
+                         (const float *[]){volts, amps});
+    jk_trace_append_even(trace, series, (jk_beat){start_ns + 1000 * (int64_t)STEP_NS, STEP_NS},
+                         ROWS - 1000, (const float *[]){volts + 1000, amps + 1000});
     assert_int_equal(trace->series.items[series].beats.count, 1);
     free(volts);
 }
@@ -117,8 +118,10 @@ TEST(failed_readings_in_a_long_rail_are_a_gap_in_it_and_in_the_sum)
 TEST(sums_in_a_circle_are_missing)
 {
     jk_trace *trace = jk_trace_new();
-    add_track(trace, "a", JK_QUANTITY_POWER, JK_NO_INDEX, (jk_formula){JK_FORMULA_SUM, .inputs = {"b", "b"}});
-    add_track(trace, "b", JK_QUANTITY_POWER, JK_NO_INDEX, (jk_formula){JK_FORMULA_SUM, .inputs = {"a", "a"}});
+    add_track(trace, "a", JK_QUANTITY_POWER, JK_NO_INDEX,
+              (jk_formula){JK_FORMULA_SUM, .inputs = {"b", "b"}});
+    add_track(trace, "b", JK_QUANTITY_POWER, JK_NO_INDEX,
+              (jk_formula){JK_FORMULA_SUM, .inputs = {"a", "a"}});
     jk_result *result = NULL;
     assert_ok(jk_analyze(trace, NULL, &result, NULL));
     assert_int_equal(jk_summary_total(jk_result_summary(result))->status, JK_ENERGY_MISSING);
