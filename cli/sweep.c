@@ -302,9 +302,9 @@ static int conduct(jk_sweep *sweep, const arguments *given, jk_error **error)
         fputs("joulekit: with no --table FILE.csv, only the counters' means are kept, in JSON\n",
               stderr);
     size_t pending = count_points(sweep, JK_POINT_PENDING);
- bool ran = jk_sweep_run(sweep, error) == JK_OK;
- if (!ran && count_points(sweep, JK_POINT_PENDING) == pending)
- return EXIT_FAILED;
+    bool ran = jk_sweep_run(sweep, error) == JK_OK;
+    if (!ran && count_points(sweep, JK_POINT_PENDING) == pending)
+        return EXIT_FAILED;
     bool measured = count_points(sweep, JK_POINT_MEASURED);
     /* After a signal, the tables could take longer than a shutdown allows. */
     bool written = !measured || (stopping_signal() && count_points(sweep, JK_POINT_PENDING)) ||

@@ -116,7 +116,8 @@ def describe_kernels(found: Any) -> str:
         all(k["total"]["status"] != "missing" for k in kernels), found, "a kernel has no energy"
     )
     share = sum(k["total"]["attributed_j"] for k in kernels) / found["total"]["energy_j"]
-    return f"{sum(k['count'] for k in kernels)} launches of {len(kernels)}, with {share:.0%} of the energy"
+    launches = sum(k["count"] for k in kernels)
+    return f"{launches} launches of {len(kernels)}, with {share:.0%} of the energy"
 
 
 def check_kernels() -> str:

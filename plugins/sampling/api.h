@@ -8,20 +8,30 @@
 
 #include "devices/counters/sampling.h"
 
-#define FUNCTIONS(X)                                                                              \
-    X(cuptiProfilerInitialize)                                                                    \
-    X(cuptiDeviceGetChipName)                                                                     \
-    X(cuptiPmSamplingGetCounterAvailability)                                                      \
-    X(cuptiProfilerHostInitialize)                                                                \
-    X(cuptiProfilerHostDeinitialize) X(cuptiProfilerHostGetBaseMetrics)                           \
-        X(cuptiProfilerHostConfigAddMetrics) X(cuptiProfilerHostGetConfigImageSize)               \
-            X(cuptiProfilerHostGetConfigImage) X(cuptiProfilerHostGetNumOfPasses)                 \
-                X(cuptiProfilerHostEvaluateToGpuValues) X(cuptiPmSamplingEnable)                  \
-                    X(cuptiPmSamplingDisable) X(cuptiPmSamplingSetConfig) X(cuptiPmSamplingStart) \
-                        X(cuptiPmSamplingStop) X(cuptiPmSamplingGetCounterDataSize)               \
-                            X(cuptiPmSamplingCounterDataImageInitialize)                          \
-                                X(cuptiPmSamplingDecodeData) X(cuptiPmSamplingGetCounterDataInfo) \
-                                    X(cuptiPmSamplingCounterDataGetSampleInfo)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(cuptiProfilerInitialize) \
+    X(cuptiDeviceGetChipName) \
+    X(cuptiPmSamplingGetCounterAvailability) \
+    X(cuptiProfilerHostInitialize) \
+    X(cuptiProfilerHostDeinitialize) \
+    X(cuptiProfilerHostGetBaseMetrics) \
+    X(cuptiProfilerHostConfigAddMetrics) \
+    X(cuptiProfilerHostGetConfigImageSize) \
+    X(cuptiProfilerHostGetConfigImage) \
+    X(cuptiProfilerHostGetNumOfPasses) \
+    X(cuptiProfilerHostEvaluateToGpuValues) \
+    X(cuptiPmSamplingEnable) \
+    X(cuptiPmSamplingDisable) \
+    X(cuptiPmSamplingSetConfig) \
+    X(cuptiPmSamplingStart) \
+    X(cuptiPmSamplingStop) \
+    X(cuptiPmSamplingGetCounterDataSize) \
+    X(cuptiPmSamplingCounterDataImageInitialize) \
+    X(cuptiPmSamplingDecodeData) \
+    X(cuptiPmSamplingGetCounterDataInfo) \
+    X(cuptiPmSamplingCounterDataGetSampleInfo)
+// clang-format on
 
 #define DECLARE(name) __typeof__(name) *(name);
 extern struct cupti_functions {

@@ -129,8 +129,10 @@ static jk_status refuse_others(jk_error **error)
     glob_t others = {0};
     jk_status status = JK_OK;
     if (glob("joulekit-sweep-*.jsonl", 0, NULL, &others) == 0)
-        status = jk_fail(error, JK_ERROR_INPUT, "Name that file with --progress to see what differs, or leave out --resume.",
-                         "this sweep has no progress here; %s belongs to a different sweep", *others.gl_pathv);
+        status = jk_fail(
+            error, JK_ERROR_INPUT,
+            "Name that file with --progress to see what differs, or leave out --resume.",
+            "this sweep has no progress here; %s belongs to a different sweep", *others.gl_pathv);
     globfree(&others);
     return status;
 }

@@ -108,7 +108,8 @@ jk_status jk_sweep_write_training(jk_sweep *sweep, bool idle_only, FILE *stream,
         status = jk_training_write_csv(training, stream, error);
     for (size_t i = 0; jk_training_warning(training, i); i++)
         if (!is_known(sweep->remarks, jk_training_warning(training, i)))
-jk_trace_warn(sweep->remarks, "the training table: %s", jk_training_warning(training, i));
+            jk_trace_warn(sweep->remarks, "the training table: %s",
+                          jk_training_warning(training, i));
     jk_training_free(training);
     return status;
 }
