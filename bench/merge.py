@@ -40,9 +40,8 @@ def analyze(paths: list[Path]) -> tuple[float, float]:
 
 
 def report(what: str, figure: float, goal: float, detail: str) -> bool:
-    print(
-        f"{what:44} {figure:7.2f} x   goal {goal:<4g} {'met' if figure <= goal else 'MISSED':7}{detail}"
-    )
+    verdict = "met" if figure <= goal else "MISSED"
+    print(f"{what:44} {figure:7.2f} x   goal {goal:<4g} {verdict:7}{detail}")
     return figure <= goal
 
 
