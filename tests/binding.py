@@ -13,6 +13,7 @@ import pytest
 PLACES = {
     "PYTHONPATH": str(product.PROJECT / "python"),
     "JOULEKIT_LIBRARY_DIR": str(product.BUILD / "lib"),
+    "JOULEKIT_BUILD": str(product.BUILD),
 }
 SANITIZERS = os.environ.get("JOULEKIT_SANITIZE", "")
 

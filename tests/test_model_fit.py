@@ -388,7 +388,9 @@ def test_simulated_power_is_declared_all_the_way():
 
 
 def test_the_manual_has_every_option():
-    manual = (PROJECT / "docs/models.md").read_text()
+    manual = "".join(
+        (PROJECT / f"docs/{page}.md").read_text() for page in ("models", "counters", "commands")
+    )
     verbs = re.findall(r"^  (\w+)  ", joulekit("model", "--help").stdout, re.M)
     assert {"fit", "predict", "cluster", "export"} <= set(verbs)
     for verb in verbs:
