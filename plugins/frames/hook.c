@@ -61,13 +61,15 @@ static function find_in(void *library, const char *name)
 /* The library may have been opened privately, where RTLD_NEXT does not look. */
 static function original(enum hooked which)
 {
-    if (!originals[which])
-        originals[which] = find_in(RTLD_NEXT, names[which]);
-    if (originals[which])
-        return originals[which];
-    void *library =
-        dlopen(*names[which] == 'e' ? "libEGL.so.1" : "libGL.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    return originals[which] = library ? find_in(library, names[which]) : NULL;
+    function found = atomic_load(&originals[which]);
+    if (found)
+        return found;
+    found = find_in(RTLD_NEXT, names[which]);
+    const char *soname = *names[which] == 'e' ? "libEGL.so.1" : "libGL.so.1";
+    void *library = found ? NULL : dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+    found = library ? find_in(library, names[which]) : found;
+    atomic_store(&originals[which], found);
+    return found;
 }
 
 /* One swap may call another that is hooked too. */

@@ -23,10 +23,10 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc own_clock;
 static bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static bool has_nvtx;
-static uint8_t *buffer;
+static uint8_t *filling;
 static size_t size;
 static size_t used;
-static _Atomic size_t dropped;
+static _Atomic size_t lost;
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata)
@@ -80,29 +80,29 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *records, size_t validBufferSizeBytes,
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
                                        CUpti_Activity **record)
 {
-    uint8_t *next = *record ? (uint8_t *)*record + sizeof(any_record) : records;
-    if (next >= records + validBufferSizeBytes)
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(any_record) : buffer;
+    if (next >= buffer + validBufferSizeBytes)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
     *record = (CUpti_Activity *)next;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *count)
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *dropped)
 {
     (void)context, (void)streamId;
-    *count = dropped;
-    dropped -= *count;
+    *dropped = lost;
+    lost -= *dropped;
     return CUPTI_SUCCESS;
 }
 
 static void hand_over(void)
 {
-    if (buffer)
-        complete(NULL, 0, buffer, size, used);
-    buffer = NULL;
+    if (filling)
+        complete(NULL, 0, filling, size, used);
+    filling = NULL;
     size = used = 0;
 }
 
@@ -128,10 +128,10 @@ static void add(const any_record *record)
     pthread_mutex_lock(&lock);
     if (enabled[record->base.kind] && used + sizeof *record > size) {
         hand_over();
-        request(&buffer, &size, &most_records);
+        request(&filling, &size, &most_records);
     }
     if (enabled[record->base.kind]) {
-        memcpy(buffer + used, record, sizeof *record);
+        memcpy(filling + used, record, sizeof *record);
         used += sizeof *record;
     }
     pthread_mutex_unlock(&lock);
@@ -187,7 +187,7 @@ void stub_range(const char *name, uint32_t id, uint32_t thread, uint64_t time)
 
 void stub_drop(size_t count)
 {
-    dropped += count;
+    lost += count;
 }
 
 /* The bytes that have not been handed over. */
