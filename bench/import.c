@@ -1,6 +1,7 @@
 /* `joulekit analyze` on long CSV files, beside pandas.read_csv alone. Usage: bench-import FOLDER
  * [ROWS]. It runs the `joulekit` and the `python3` that PATH finds. */
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -70,6 +71,19 @@ static void compare(const char *what, const char *path, double goal)
            "%.0f MB against %.0f MB", ours.megabytes, pandas_mb);
 }
 
+/* Both use a second core where there is one. */
+static void compare_on_one_core(const char *path)
+{
+    cpu_set_t all;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    if (sched_getaffinity(0, sizeof all, &all) != 0 || sched_setaffinity(0, sizeof one, &one) != 0)
+        return;
+    compare("the same, both on one core", path, 0.5);
+    sched_setaffinity(0, sizeof all, &all);
+}
+
 int main(int argc, char **argv)
 {
     long rows = argc > 2 ? strtol(argv[2], NULL, 10) : 10000000;
@@ -81,6 +95,7 @@ int main(int argc, char **argv)
     snprintf(path, sizeof path, "%s/long.csv", argv[1]);
     write_log(path, rows, write_seconds);
     compare("analyze a CSV / pandas.read_csv", path, 0.5);
+    compare_on_one_core(path);
     write_log(path, rows, write_date);
     /* pandas leaves dates as text, which is less work than reading them. */
     compare("the same with ISO dates", path, 1);

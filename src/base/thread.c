@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include <sched.h>
 #include <signal.h>
 
 #include "base/error.h"
@@ -26,4 +27,16 @@ void jk_thread_join(jk_thread *thread)
     if (thread->running)
         pthread_join(thread->handle, NULL);
     thread->running = false;
+}
+
+void jk_run_both(void *(*body)(void *), void *first, void *second, bool worth)
+{
+    cpu_set_t cpus;
+    jk_thread other = {0};
+    bool beside = worth && sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1 &&
+                  jk_thread_start(&other, "jk-half", body, second, NULL) == JK_OK;
+    body(first);
+    if (!beside)
+        body(second);
+    jk_thread_join(&other);
 }

@@ -110,6 +110,11 @@ static inline size_t jk_block_of(size_t first, size_t end)
     return end - first < JK_CURVE_BLOCK ? end - first : JK_CURVE_BLOCK;
 }
 
+/* Visits every block, in no order, and those of a long curve on two threads. */
+void jk_curve_each_block(const jk_curve *curve,
+                         void (*visit)(const jk_curve *curve, size_t block, void *context),
+                         void *context);
+
 /* The integral over some points that have no gap between them. */
 static inline double jk_points_energy(bool stepped, const double *time_s, const double *power_w,
                                       size_t count)

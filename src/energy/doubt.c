@@ -115,11 +115,20 @@ static void answer(const doubter *state, jk_question *question)
     question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
 }
 
+static void note_scatter(const jk_curve *raw, size_t block, void *sums)
+{
+    size_t first = block * JK_CURVE_BLOCK;
+    ((double *)sums)[block + 1] = scatter_of(raw, first, jk_block_of(first, raw->count));
+}
+
 static double *sum_scatter(const jk_curve *raw)
 {
-    double *sums = calloc(raw->count / JK_CURVE_BLOCK + 2, sizeof *sums);
-    for (size_t first = 0, i = 0; sums && first < raw->count; first += JK_CURVE_BLOCK, i++)
-        sums[i + 1] = sums[i] + scatter_of(raw, first, jk_block_of(first, raw->count));
+    size_t count = raw->count / JK_CURVE_BLOCK + 2;
+    double *sums = calloc(count, sizeof *sums);
+    if (sums)
+        jk_curve_each_block(raw, note_scatter, sums);
+    for (size_t block = 1; sums && block < count; block++)
+        sums[block] += sums[block - 1];
     return sums;
 }
 

@@ -186,6 +186,8 @@ jk_status jk_rows_read(jk_rows *rows, jk_error **error)
         state.targets = calloc(rows->table.columns + 1, sizeof *state.targets);
     jk_status status = read_all(&state, error);
     free(state.targets);
+    free(state.seconds.items);
+    free((void *)state.moments.items);
     return status == JK_OK ? check_rows(&state, error) : status;
 }
 

@@ -7,7 +7,8 @@
 #include "table/bulk.h"
 
 enum {
-    BLOCK_ROWS = 1024,
+    LEAST_BLOCK_ROWS = 1024,
+    MOST_BLOCK_ROWS = 1 << 18,
     MANY_ROWS = 1 << 19
 };
 
@@ -28,10 +29,10 @@ static void prefer_huge_pages(void *items, size_t size)
 }
 
 /* A long log gets room for all that the rest of its file seems to hold, so that it seldom moves. */
-static bool make_room(jk_rows *rows)
+static bool make_room(jk_rows *rows, size_t more)
 {
     size_t count = rows->times_ns.count;
-    size_t wanted = count + BLOCK_ROWS;
+    size_t wanted = count + more;
     bool grows_large = wanted > rows->times_ns.capacity && count >= MANY_ROWS;
     if (grows_large)
         wanted +=
@@ -52,13 +53,6 @@ static bool make_room(jk_rows *rows)
     return true;
 }
 
-/* The times of a block of rows, as they come from the table. */
-typedef struct block {
-    double seconds[BLOCK_ROWS];
-    const char *moments[BLOCK_ROWS];
-    size_t count;
-} block;
-
 static void move_row(const jk_rows_reader *state, size_t from, size_t to)
 {
     for (size_t i = 0; i < state->rows->table.columns; i++)
@@ -67,21 +61,22 @@ static void move_row(const jk_rows_reader *state, size_t from, size_t to)
 }
 
 /* Keeps the rows whose times can be read, which is nearly always all of them. */
-static size_t take_times(jk_rows_reader *state, const block *read)
+static size_t take_times(jk_rows_reader *state, size_t count)
 {
     jk_rows *rows = state->rows;
     int64_t *restrict times_ns = rows->times_ns.items + rows->times_ns.count;
     size_t kept = 0;
-    for (size_t row = 0; row < read->count; row++) {
+    for (size_t row = 0; row < count; row++) {
         bool taken = !rows->timed;
         times_ns[kept] = 0;
         if (rows->stamps.numeric)
-            taken = jk_stamps_take_seconds(&rows->stamps, read->seconds[row] * state->time_scale,
-                                           &times_ns[kept]);
+            taken = jk_stamps_take_seconds(
+                &rows->stamps, state->seconds.items[row] * state->time_scale, &times_ns[kept]);
         else if (rows->timed)
-            taken = jk_stamps_take_moment(&rows->stamps, read->moments[row], &times_ns[kept]);
+            taken =
+                jk_stamps_take_moment(&rows->stamps, state->moments.items[row], &times_ns[kept]);
         if (!taken)
-            jk_skip_line(&state->skipped, rows->table.line + 1 - read->count + row);
+            jk_skip_line(&state->skipped, rows->table.line + 1 - count + row);
         else if (kept++ < row)
             move_row(state, row, kept - 1);
     }
@@ -96,23 +91,28 @@ jk_status jk_rows_read_in_bulk(jk_rows_reader *state, jk_error **error)
     /* The first row settles what the times are. */
     if (!state->targets || (rows->timed && !rows->stamps.numeric && !dated))
         return JK_OK;
-    block read;
-    jk_bulk into = {state->targets, dated ? rows->columns.time : JK_NO_INDEX, read.moments,
-                    BLOCK_ROWS};
-    do {
-        if (!make_room(rows))
+    /* Blocks grow while rows are plain, since little of one is used when they are not. */
+    size_t most = dated ? LEAST_BLOCK_ROWS : LEAST_BLOCK_ROWS + 2 * state->last_run;
+    most = most < MOST_BLOCK_ROWS ? most : MOST_BLOCK_ROWS;
+    if (!JK_RESERVE(state->seconds, most) || !JK_RESERVE(state->moments, LEAST_BLOCK_ROWS))
+        return jk_fail_memory(error);
+    jk_bulk into = {state->targets, dated ? rows->columns.time : JK_NO_INDEX, state->moments.items,
+                    most};
+    state->last_run = 0;
+    for (size_t count = most; count == most; state->last_run += count) {
+        if (!make_room(rows, most))
             return jk_fail_memory(error);
         for (size_t i = 0; i < rows->table.columns; i++)
             if (columns[i].use != JK_COLUMN_UNUSED)
                 state->targets[i] = rows->values[i].items + rows->values[i].count;
         if (rows->stamps.numeric)
-            state->targets[rows->columns.time] = read.seconds;
-        read.count = jk_table_take_rows(&rows->table, &into);
-        size_t kept = take_times(state, &read);
+            state->targets[rows->columns.time] = state->seconds.items;
+        count = jk_table_take_rows(&rows->table, &into);
+        size_t kept = take_times(state, count);
         rows->times_ns.count += kept;
         for (size_t i = 0; i < rows->table.columns; i++)
             rows->values[i].count += columns[i].use != JK_COLUMN_UNUSED ? kept : 0;
-    } while (read.count == BLOCK_ROWS);
+    }
     if (rows->stamps.numeric)
         state->targets[rows->columns.time] = NULL;
     return JK_OK;

@@ -8,6 +8,10 @@ typedef struct jk_rows_reader {
     double time_scale; /* for a time column with no unit; 0 until its first number is seen */
     double **targets;  /* room for a pointer for each column; NULL if rows are read one by one */
     jk_skipped skipped;
+    size_t last_run; /* of plain rows */
+    /* The times of a block of them, as they come from the table. */
+    JK_ARRAY(double) seconds;
+    JK_ARRAY(const char *) moments;
 } jk_rows_reader;
 
 /* Whether all that is wanted of a row is its numbers. */

@@ -1,10 +1,14 @@
 #include "table/bulk.h"
 
-#include <endian.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/thread.h"
+#include "table/short_number.h"
+
+enum {
+    LEAST_SHARE_BYTES = 1 << 17
+};
 
 typedef struct plan {
     jk_bulk into;
@@ -22,23 +26,20 @@ static const char *skip_spaces(const char *at)
     return at;
 }
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char)(byte))
-
 /* The lowest top bit that is set marks the first byte under `limit`. */
 static uint64_t bytes_under(uint64_t word, char limit)
 {
-    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
+    return (word - JK_EACH_BYTE(limit)) & ~word & JK_EACH_BYTE(0x80);
 }
 
 /* Stops at whatever the reader of lines and cells would treat specially, eight bytes at a time. */
 static const char *skip_text(const char *at, char separator)
 {
-    for (uint64_t word;; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        uint64_t stops = bytes_under(word, ' ') | bytes_under(word ^ EACH_BYTE(separator), 1) |
-                         bytes_under(word ^ EACH_BYTE('"'), 1) |
-                         bytes_under(word ^ EACH_BYTE(0xc2), 1);
+    for (;; at += sizeof(uint64_t)) {
+        uint64_t word = jk_word_at(at);
+        uint64_t stops = bytes_under(word, ' ') | bytes_under(word ^ JK_EACH_BYTE(separator), 1) |
+                         bytes_under(word ^ JK_EACH_BYTE('"'), 1) |
+                         bytes_under(word ^ JK_EACH_BYTE(0xc2), 1);
         if (stops)
             return at + __builtin_ctzll(stops) / 8;
     }
@@ -70,7 +71,7 @@ static const char *take_cell(const plan *how, const char *at, size_t column, siz
     if (!values && how->separator != ' ')
         return skip_text(at, how->separator);
     double value = 0;
-    at = jk_number_scan_plain(skip_spaces(at), how->decimal, &value);
+    at = jk_number_scan_padded(skip_spaces(at), how->decimal, &value);
     if (values)
         values[row] = value;
     return at && *at != how->separator && *at != '\n' ? skip_unit(how, at, column) : at;
@@ -104,31 +105,90 @@ static void convert(double *values, size_t count, const jk_unit *unit)
         values[i] = fabs(values[i]) < JK_OVERLOAD ? values[i] * scale : NAN;
 }
 
-size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
+/* Some of the rows, and where they go. */
+typedef struct share {
+    const jk_table *table;
+    const jk_bulk *into;
+    const char *at;
+    size_t first;
+    size_t end; /* the row that it may not reach; afterwards, the one that it did not */
+} share;
+
+static void *take_share(void *argument)
 {
+    share *own = argument;
+    const jk_table *table = own->table;
     char *text_end = NULL;
-    const plan how = {
-        *into,    table->headings, table->columns, table->layout.separator, jk_table_decimal(table),
-        &text_end};
-    bool has_text = into->text_column != JK_NO_INDEX;
-    if (table->ended || table->ordered_width || how.decimal == how.separator ||
-        (has_text && how.separator == ' '))
-        return 0;
-    size_t held = 0;
-    const char *start = jk_input_head(table->input, &held);
-    const char *at = start;
-    size_t rows = 0;
+    const plan how = {*own->into,
+                      table->headings,
+                      table->columns,
+                      table->layout.separator,
+                      jk_table_decimal(table),
+                      &text_end};
+    const char *at = own->at;
+    size_t row = own->first;
     /* The buffer ends with a NUL, so a row that is not all there is not plain. */
     for (const char *next;
-         rows < how.into.most && (next = take_row(&how, at, rows)) && next - at <= JK_LONGEST_LINE;
-         rows++) {
+         row < own->end && (next = take_row(&how, at, row)) && next - at <= JK_LONGEST_LINE;
+         row++) {
         at = next;
         if (text_end)
             *text_end = '\0';
     }
     for (size_t i = 0; i < table->columns; i++)
-        if (into->values[i])
-            convert(into->values[i], rows, table->headings[i].unit);
-    table->line = jk_input_pass(table->input, (size_t)(at - start), rows);
-    return rows;
+        if (how.into.values[i])
+            convert(how.into.values[i] + own->first, row - own->first, table->headings[i].unit);
+    own->at = at;
+    own->end = row;
+    return NULL;
+}
+
+static size_t count_lines(const char *at, size_t size)
+{
+    size_t lines = 0;
+    size_t i = 0;
+    for (; i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
+        uint64_t word = jk_word_at(at + i) ^ JK_EACH_BYTE('\n');
+        uint64_t others = ((word & JK_EACH_BYTE(0x7f)) + JK_EACH_BYTE(0x7f)) | word;
+        lines += ((~others & JK_EACH_BYTE(0x80)) >> 7) * JK_EACH_BYTE(1) >> 56;
+    }
+    for (; i < size; i++)
+        lines += at[i] == '\n';
+    return lines;
+}
+
+/* Leaves the later half of many rows to a second share. Texts are ended in the buffer itself, which
+ * could not be taken back if the first share stopped short, so those are not split. */
+static void split(share *first, share *second, size_t held)
+{
+    const char *line_end = memchr(first->at, '\n', held);
+    if (!line_end || first->into->text_column != JK_NO_INDEX)
+        return;
+    size_t wanted = (size_t)(line_end + 1 - first->at) * first->end;
+    size_t half = (wanted < held ? wanted : held) / 2;
+    line_end = half >= LEAST_SHARE_BYTES ? memchr(first->at + half, '\n', held - half) : NULL;
+    size_t rows =
+        line_end ? count_lines(first->at, (size_t)(line_end + 1 - first->at)) : first->end;
+    if (rows >= first->end)
+        return;
+    *second = (share){first->table, first->into, line_end + 1, rows, first->end};
+    first->end = rows;
+}
+
+size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
+{
+    char separator = table->layout.separator;
+    if (table->ended || table->ordered_width || jk_table_decimal(table) == separator ||
+        (into->text_column != JK_NO_INDEX && separator == ' '))
+        return 0;
+    size_t held = 0;
+    const char *start = jk_input_head(table->input, &held);
+    share first = {table, into, start, 0, into->most};
+    share second = {table, into, NULL, 0, 0};
+    split(&first, &second, held);
+    const char *middle = second.at;
+    jk_run_both(take_share, &first, &second, middle != NULL);
+    const share *last = first.at == middle ? &second : &first;
+    table->line = jk_input_pass(table->input, (size_t)(last->at - start), last->end);
+    return last->end;
 }
