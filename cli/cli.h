@@ -115,6 +115,15 @@ jk_status analyze_inputs(const char *const *paths, const input_choice *input,
                          const analysis_choice *analysis, jk_result **result, jk_error **error);
 jk_status read_reference(reference_choice *reference, const input_choice *input, jk_error **error);
 
+/* paths.c */
+
+/* Whether both name one regular file. */
+bool same_file(const char *a, const char *b);
+
+/* Whether the path ends with that, in any case. */
+bool ends_with(const char *path, const char *ending);
+bool names_html(const char *path);
+
 /* progress.c: on a terminal, a line that appears once reading has taken a while. */
 
 typedef struct reading_line {
@@ -153,5 +162,8 @@ jk_status report(const jk_trace *trace, const analysis_choice *analysis, const d
 /* From here on, signals that would end the program ask the job to stop instead. */
 jk_stop *stop_on_signals(void);
 
-/* The last such signal, or 0. */
+/* Slurm and mpirun send these to all of a job's processes, to ask the command for a checkpoint. */
+void outlive_user_signals(void);
+
+/* The last signal that asked the job to stop, or 0. */
 int stopping_signal(void);

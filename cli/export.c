@@ -1,6 +1,5 @@
 #include <joulekit/export.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "cli.h"
 
@@ -33,11 +32,8 @@ static const struct argp_option options[] = {
 
 static bool lists_file(const char *const *paths, const char *path)
 {
-    struct stat file;
-    struct stat other;
     for (; *paths; paths++)
-        if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && stat(*paths, &other) == 0 &&
-            file.st_dev == other.st_dev && file.st_ino == other.st_ino)
+        if (same_file(path, *paths))
             return true;
     return false;
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum {
     COLUMN = 0x300,
@@ -78,13 +77,6 @@ const char *add_input(struct argp_state *state, output_choice *output, const cha
     return path;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat one, other;
-    return stat(a, &one) == 0 && S_ISREG(one.st_mode) && stat(b, &other) == 0 &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
 /* Before the work, which may take a while. */
 static void check_outputs(struct argp_state *state, const output_choice *output)
 {
@@ -122,12 +114,6 @@ const struct argp model_output_argp = {
         {"as-root", AS_ROOT, NULL, 0, "Under sudo, let the files belong to root", 0},
         {0}},
     parse_output, .children = (const struct argp_child[]){{&format_argp, 0, NULL, 0}, {0}}};
-
-bool ends_with(const char *path, const char *ending)
-{
-    size_t length = strlen(path);
-    return length >= strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
-}
 
 jk_status write_model_outputs(const output_choice *output, output_writer *write,
                               const void *subject, jk_error **error)

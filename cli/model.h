@@ -32,9 +32,6 @@ extern const struct argp model_output_argp;  /* output_choice; the verb has the 
 /* Notes a file that is read, and returns it. */
 const char *add_input(struct argp_state *state, output_choice *output, const char *path);
 
-/* Whether the path ends with that, in any case. */
-bool ends_with(const char *path, const char *ending);
-
 /* Writes a file, or with a NULL path the result for the terminal. */
 typedef jk_status output_writer(const void *subject, const char *path, FILE *stream,
                                 jk_error **error);

@@ -57,12 +57,6 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static bool is_html(const char *path)
-{
-    const char *ending = strrchr(path, '.');
-    return ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0);
-}
-
 static void take_arguments(arguments *given, struct argp_state *state)
 {
     static const char *const verbs[] = {"fit", "eval", "predict", NULL};
@@ -77,7 +71,7 @@ static void take_arguments(arguments *given, struct argp_state *state)
                             : "options that pick or scale samples are for predict");
     if (given->output && given->verb == EVAL)
         argp_error(state, "eval writes no file; fit -o writes the model");
-    if (given->output && predicts && !is_html(given->output))
+    if (given->output && predicts && !names_html(given->output))
         argp_error(state, "predict -o takes a name that ends in .html; for JSON, give --json");
 }
 

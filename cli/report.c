@@ -36,10 +36,9 @@ static const struct argp_option options[] = {
 
 static void choose_format(struct argp_state *state, arguments *given)
 {
-    const char *ending = given->output ? strrchr(given->output, '.') : NULL;
-    if (ending && strcasecmp(ending, ".svg") == 0)
+    if (given->output && ends_with(given->output, ".svg"))
         given->picture.format = JK_PICTURE_SVG;
-    else if (!ending || (strcasecmp(ending, ".html") != 0 && strcasecmp(ending, ".htm") != 0))
+    else if (!given->output || !names_html(given->output))
         argp_error(state, "say where the report goes: -o OUT.html or -o OUT.svg");
 }
 

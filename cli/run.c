@@ -1,7 +1,6 @@
 #include "run.h"
 
 #include <joulekit/cluster.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -128,21 +127,6 @@ static void show_failure(const jk_error *error, void *shown)
     print_error(error);
     fputs("  The command goes on, unmeasured.\n", stderr);
     *(bool *)shown = true;
-}
-
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
-void outlive_user_signals(void)
-{
-    static const int numbers[] = {SIGUSR1, SIGUSR2};
-    const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
-    struct sigaction before;
-    for (size_t i = 0; i < LENGTH(numbers); i++)
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
 }
 
 static jk_status name_outputs(arguments *given, jk_error **error)

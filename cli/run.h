@@ -12,9 +12,6 @@ typedef struct run_choice {
 /* The command, and how to run it. */
 extern const struct argp run_argp; /* run_choice */
 
-/* Slurm and mpirun send these to all of a job's processes, to ask the command for a checkpoint. */
-void outlive_user_signals(void);
-
 typedef struct run_variant {
     const char *summary;     /* for --help */
     const struct argp *argp; /* its own options, or NULL */

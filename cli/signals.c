@@ -40,6 +40,12 @@ jk_stop *stop_on_signals(void)
     return stop;
 }
 
+void outlive_user_signals(void)
+{
+    handle(SIGUSR1, (struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART});
+    handle(SIGUSR2, (struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART});
+}
+
 int stopping_signal(void)
 {
     return last_signal;
