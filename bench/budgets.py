@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import joulekit.model
 import pandas as pd
+from figures import show
 from joulekit import _native
 
 AIM = 0.99  # of the budget, as the governor's
@@ -78,7 +79,7 @@ def outcomes(way: Way, model: Any, rows: dict[float, Any]) -> Iterator[Outcome]:
         best_ms = min(row[TIME] for row in rows.values() if row[POWER] <= budget_w)
         for mhz in rows:
             for _ in range(way.jumps):
-                mhz = jump(way, model, rows, mhz, budget_w)  # noqa: PLW2901
+                mhz = jump(way, model, rows, mhz, budget_w)
             yield Outcome(
                 100 * (rows[mhz][POWER] / budget_w - 1), 100 * (1 - best_ms / rows[mhz][TIME])
             )
@@ -97,13 +98,22 @@ def study(table: Path) -> dict[Way, list[Outcome]]:
     return found
 
 
-def show(way: Way, found: list[Outcome]) -> None:
-    held = [one for one in found if one.excess_pct <= 0]
-    nearly = sum(one.excess_pct <= 2 for one in found)
-    print(
-        f"| {way.name} | {100 * len(held) / len(found):.1f} | {100 * nearly / len(found):.1f} "
-        f"| {max(one.excess_pct for one in found):.1f} "
-        f"| {statistics.mean(one.lost_pct for one in held):.1f} |"
+def held_pct(found: list[Outcome], slack_pct: float = 0) -> float:
+    return 100 * sum(one.excess_pct <= slack_pct for one in found) / len(found)
+
+
+def lost_pct(found: list[Outcome]) -> float:
+    return statistics.mean(one.lost_pct for one in found if one.excess_pct <= 0)
+
+
+def compare(way: Way, found: list[Outcome], peer: list[Outcome]) -> None:
+    show(
+        f"{way.name}: held / no model",
+        held_pct(found),
+        held_pct(peer),
+        "%",
+        note=f"within 2%: {held_pct(found, 2):.1f}%; worst excess "
+        f"{max(one.excess_pct for one in found):.1f}%; speed lost where held {lost_pct(found):.1f}%",
     )
 
 
@@ -116,10 +126,9 @@ def main() -> None:
         print("skipped: no GTX 980 tables in JOULEKIT_DATA")
     for table in tables:
         found = study(table)
-        print(f"\n{table.name}: {len(found[WAYS[0]])} choices, in percent")
-        print("| Choosing by | Held | Within 2% | Worst excess | Speed lost where held |")
+        print(f"{table.name}: {len(found[WAYS[0]])} choices; here more is better")
         for way in WAYS:
-            show(way, found[way])
+            compare(way, found[way], found[WAYS[-1]])
 
 
 if __name__ == "__main__":

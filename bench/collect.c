@@ -130,13 +130,14 @@ int main(int argc, char **argv)
     for (const board *kind = boards; kind < boards + sizeof boards / sizeof *boards; kind++) {
         outcome fixed = collect(path, kind, 1, PAPER_S);
         outcome own = collect(path, kind, NODES, 0);
-        snprintf(what, sizeof what, "a node on %s, over 10 s", kind->sensor);
-        report(what, own.seconds / NODES / PAPER_S, 0.5, "x",
-               "%.2f s with the sensor's waits; --fixed 10s took %.2f s", own.seconds / NODES,
-               fixed.seconds);
-        report("  its widest interval", own.widest_pct, 2, "%",
-               "power at most %.2f%% from the truth; --fixed 10s: %.2f%%", own.furthest_pct,
-               fixed.furthest_pct);
+        snprintf(what, sizeof what, "a node on %s / the paper's fixed time", kind->sensor);
+        SHOW(what, own.seconds / NODES, PAPER_S, "s", .most_ratio = 0.5);
+        SHOW("  the same / --fixed 10s, with its waits", own.seconds / NODES, fixed.seconds,
+             .unit = "s");
+        SHOW("  its widest interval / that of --fixed 10s", own.widest_pct, fixed.widest_pct, "%",
+             .most = 2);
+        SHOW("  its worst error / that of --fixed 10s", own.furthest_pct, fixed.furthest_pct,
+             .unit = "%");
     }
     return all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -62,8 +62,8 @@ static usage read_trace(void)
 
 static void compare(const char *what, usage ours, usage peer, double goal)
 {
-    report(what, ours.seconds / peer.seconds, goal, "x", "%.2f s and %.0f MB; %.2f s and %.0f MB",
-           ours.seconds, ours.megabytes, peer.seconds, peer.megabytes);
+    SHOW(what, ours.seconds, peer.seconds, "s", .most_ratio = goal);
+    SHOW("  their memory", ours.megabytes, peer.megabytes, .unit = "MB");
 }
 
 int main(int argc, char **argv)

@@ -26,6 +26,23 @@ void require(jk_status status, jk_error *const *error)
     exit(EXIT_FAILURE);
 }
 
+void show(figure one)
+{
+    double ratio = one.ours / one.floor;
+    bool by_ratio = one.most_ratio > 0;
+    char parts[64];
+    snprintf(parts, sizeof parts, "%.4g / %.4g %s", one.ours, one.floor, one.unit);
+    printf("%-52s %8.3g x  %-23s", one.what, ratio, parts);
+    if (by_ratio || one.most > 0) {
+        bool met = by_ratio ? ratio <= one.most_ratio : one.ours <= one.most;
+        missed |= !met;
+        printf(" goal %.3g %s: %s", by_ratio ? one.most_ratio : one.most, by_ratio ? "x" : one.unit,
+               met ? "met" : "MISSED");
+    }
+    printf(one.note ? " (%s)\n" : "\n", one.note);
+    fflush(stdout);
+}
+
 void report(const char *what, double figure, double goal, const char *unit, const char *format, ...)
 {
     missed |= !(figure <= goal);

@@ -146,16 +146,19 @@ int main(int argc, char **argv)
     outcome corrected = govern(run, JK_METHOD_AUTO);
     outcome raw = govern(run, JK_METHOD_RAW);
     outcome fixed = best_fixed(run, &hertz);
-    report("govern: 1 s mean over 6 W by 2%, of the time", corrected.over_pct, 5, "%",
-           "raw readings %.2f%%; simulated", raw.over_pct);
-    report("govern: work of the best fixed clock / ours", fixed.work / corrected.work, 1 / 0.97,
-           "x", "ours is %.0f%% of that at %g MHz; raw readings %.0f%%",
-           100 * corrected.work / fixed.work, hertz / 1e6, 100 * raw.work / fixed.work);
-    printf("true mean power: %.2f W; raw readings %.2f W; fixed clock %.2f W\n", corrected.mean_w,
-           raw.mean_w, fixed.mean_w);
+    SHOW("time over 6 W by 2% / that on raw readings", corrected.over_pct, raw.over_pct, "%",
+         .most = 5, .note = "simulated; a 1 s mean");
+    char clock[32];
+    snprintf(clock, sizeof clock, "%g MHz", hertz / 1e6);
+    SHOW("work of the best fixed clock / ours", fixed.work, corrected.work, "CPUs",
+         .most_ratio = 1 / 0.97, .note = clock);
+    SHOW("  the same / that on raw readings", fixed.work, raw.work, .unit = "CPUs");
+    SHOW("true mean power / the budget", corrected.mean_w, budget_w, .unit = "W");
+    SHOW("  on raw readings", raw.mean_w, budget_w, .unit = "W");
+    SHOW("  at the fixed clock", fixed.mean_w, budget_w, .unit = "W");
     /* A starved load stays under any budget, which would pass for success. */
     double others = fmax(corrected.others, fmax(raw.others, fixed.others));
-    report("govern: other work on the machine meanwhile", others, 0.25, "CPU",
-           "above that, the figures say little");
+    SHOW("other work on the machine / the load's", others, corrected.work, "CPUs", .most = 0.25,
+         .note = "above that, the figures say little");
     return all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -66,9 +66,8 @@ static void measure(const char *what, const char *path, jk_model_fit_options opt
     jk_error *error = NULL;
     require(jk_model_fit(path, &options, &fitting, &error), &error);
     const jk_model *model = jk_model_fitting_model(fitting);
-    report(what, fastest_ns(jk_model_power, model), GOAL_NS, "ns",
-           "4 counters, 13 clocks; a bare sum of products takes %.1f ns",
-           fastest_ns(bare_sum, model));
+    SHOW(what, fastest_ns(jk_model_power, model), fastest_ns(bare_sum, model), "ns",
+         .most = GOAL_NS, .note = "4 counters, 13 clocks");
     jk_model_fitting_free(fitting);
 }
 
@@ -81,11 +80,10 @@ int main(void)
     simulate(table);
     fflush(table);
     snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(table));
-    measure("A prediction, physical", path, (jk_model_fit_options){.kind = JK_MODEL_PHYSICAL});
-    measure("A prediction, per frequency", path,
-            (jk_model_fit_options){.kind = JK_MODEL_PER_FREQUENCY});
-    measure("A prediction, unified", path,
-            (jk_model_fit_options){.anchor_hz = 380e6, .static_w = 0.2});
+    measure("a prediction, physical / a bare sum of products", path,
+            (jk_model_fit_options){.kind = JK_MODEL_PHYSICAL});
+    measure("  per frequency", path, (jk_model_fit_options){.kind = JK_MODEL_PER_FREQUENCY});
+    measure("  unified", path, (jk_model_fit_options){.anchor_hz = 380e6, .static_w = 0.2});
     fclose(table);
     return all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -12,12 +12,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from figures import all_met, show
 from numpy.typing import NDArray
 
 ROWS, COUNTERS, WORKLOADS = 12_000, 60, 30
 TRUE_SET = (7, 23, 41, 58)
 SAMPLE = 2000
-GOAL = 100
+GOAL = 0.01
 
 
 def simulate() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -55,8 +56,6 @@ def command_s(table: Path, kind: str) -> tuple[float, int]:
 def main() -> int:
     x, power = simulate()
     loop_s = numpy_loop_s(x, power)
-    print(f"numpy.linalg.lstsq on every set: {loop_s:.0f} s, from a sample of {SAMPLE}")
-    met = True
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "table.csv")
         header = ",".join(["workload", "power_w", *(f"c{i}" for i in range(COUNTERS))])
@@ -64,14 +63,15 @@ def main() -> int:
         np.savetxt(table, rows, "%.8g", ",", header=header, comments="")
         for kind in ("per-frequency", "physical"):
             seconds, searches = command_s(table, kind)
-            ratio = loop_s / (seconds / searches)
-            met &= ratio >= GOAL
-            print(
-                f"Exhaustive search, {kind}: {ratio:.0f} times as fast; goal {GOAL}: "
-                f"{'met' if ratio >= GOAL else 'MISSED'}. The command took {seconds:.2f} s to "
-                f"read the table and make {searches} searches"
+            show(
+                f"a search for 4 of 60, {kind} / numpy's lstsq",
+                seconds / searches,
+                loop_s,
+                "s",
+                most_ratio=GOAL,
+                note=f"{searches} searches, reading included; numpy timed on {SAMPLE} sets",
             )
-    return 0 if met else 1
+    return 0 if all_met() else 1
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import joulekit
+from figures import all_met, show
 
 ROUNDS = 15
 GOAL = 0.1
@@ -129,18 +130,11 @@ def main(root: Path) -> bool:
     marked, analysed, unmeasured, zeus_us, carbon_us = (
         sorted(c)[ROUNDS // 2] for c in zip(*rounds)
     )
-    ratio: float = marked / zeus_us
-    print(
-        f"{'an empty Python region / a Zeus window':<44} {ratio:7.3f} x   goal {GOAL:<4g} "
-        f"{'met' if ratio <= GOAL else 'MISSED':<7}{marked:.2f} us / {zeus_us:.1f} us"
-    )
-    for what, own, peer in (
-        ("  with its analysis / a Zeus window", marked + analysed, zeus_us),
-        ("  when nobody measures / a Zeus window", unmeasured, zeus_us),
-        ("  measured / a CodeCarbon task", marked, carbon_us),
-    ):
-        print(f"{what:<44} {own / peer:7.3f} x{'':<20}{own:.2f} us / {peer:.1f} us")
-    return ratio <= GOAL
+    show("an empty Python region / a Zeus window", marked, zeus_us, "us", most_ratio=GOAL)
+    show("  with its analysis / a Zeus window", marked + analysed, zeus_us, "us")
+    show("  when nobody measures / a Zeus window", unmeasured, zeus_us, "us")
+    show("  measured / a CodeCarbon task", marked, carbon_us, "us")
+    return all_met()
 
 
 if __name__ == "__main__":

@@ -52,10 +52,8 @@ int main(void)
     double analysis_s = now_s() - start_s;
     require(jk_results_draw((const jk_result *[]){result}, 1, NULL, page, &error), &error);
     double drawing_s = now_s() - start_s - analysis_s;
-    report("a report of 10 M samples", drawing_s, 3, "s", "%.1f x their analysis",
-           drawing_s / analysis_s);
-    report("  its size", (double)ftell(page) / 1e6, 15, "MB", "%.1f%% of the samples as doubles",
-           100 * (double)ftell(page) / (16.0 * SAMPLES));
+    SHOW("a report of 10 M samples / their analysis", drawing_s, analysis_s, "s", .most = 3);
+    SHOW("  its size / the samples'", (double)ftell(page) / 1e6, 16e-6 * SAMPLES, "MB", .most = 15);
     fclose(page);
     jk_result_free(result);
     jk_trace_free(trace);
