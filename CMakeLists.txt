@@ -39,6 +39,8 @@ include(cmake/dependencies.cmake)
 # CMake learnt C_STANDARD 17 only in 3.21.
 add_compile_options(-std=gnu17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
                     -Wformat=2 -Wvla $<$<BOOL:${JOULEKIT_WERROR}>:-Werror>)
+# These let loops be vectorised, and leave NaN and rounding as they are.
+add_compile_options(-ftree-vectorize -fopenmp-simd -fno-math-errno -fno-trapping-math)
 add_compile_definitions(_GNU_SOURCE)
 if(JOULEKIT_SANITIZE)
   add_compile_options(-fsanitize=${JOULEKIT_SANITIZE} -fno-sanitize-recover=all

@@ -3,6 +3,7 @@
 #include <joulekit/error.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A zeroed thread has not started. */
 typedef struct jk_thread {
@@ -21,3 +22,11 @@ void jk_thread_join(jk_thread *thread);
 /* Calls `body` on both arguments: side by side if that is `worth` a thread and there is a second
  * CPU, and otherwise in turn. */
 void jk_run_both(void *(*body)(void *), void *first, void *second, bool worth);
+
+/* How many threads jk_run_parts would use at most: the CPUs that this thread may run on. */
+size_t jk_worker_count(void);
+
+/* Calls `body` once for each part, on as many threads as help, and returns when all are done. Parts
+ * are begun in their order, so one may wait for an earlier one. A part should be worth 0.1 ms or
+ * more. Called from within a part, it starts no further threads. */
+void jk_run_parts(void (*body)(void *context, size_t part), void *context, size_t parts);
