@@ -113,7 +113,7 @@ def compare(way: Way, found: list[Outcome], peer: list[Outcome]) -> None:
         held_pct(peer),
         "%",
         note=f"within 2%: {held_pct(found, 2):.1f}%; worst excess "
-        f"{max(one.excess_pct for one in found):.1f}%; speed lost where held {lost_pct(found):.1f}%",
+        f"{max(one.excess_pct for one in found):.1f}%; speed lost if held {lost_pct(found):.1f}%",
     )
 
 

@@ -43,11 +43,11 @@ void show(figure one)
     fflush(stdout);
 }
 
-void report(const char *what, double figure, double goal, const char *unit, const char *format, ...)
+void report(const char *what, double value, double goal, const char *unit, const char *format, ...)
 {
-    missed |= !(figure <= goal);
-    printf("%-44s %7.2f %-3s goal %-4g %-7s", what, figure, unit, goal,
-           figure <= goal ? "met" : "MISSED");
+    missed |= !(value <= goal);
+    printf("%-44s %7.2f %-3s goal %-4g %-7s", what, value, unit, goal,
+           value <= goal ? "met" : "MISSED");
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);
