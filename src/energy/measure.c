@@ -4,6 +4,7 @@
 
 #include "energy/members.h"
 #include "energy/occurrences.h"
+#include "energy/questions.h"
 
 static const double z95 = 1.959964;
 
@@ -110,21 +111,17 @@ static jk_energy describe(const jk_source *source)
     return energy;
 }
 
-static jk_energy measure(const jk_source *source, const jk_question *question, double idle_w)
+/* From what the best curve and the raw one hold over the question's time. */
+static jk_energy measure(const jk_source *source, const jk_question *question, jk_tally tally,
+                         double raw_j, double idle_w)
 {
-    const jk_curve *raw = &source->curves->raw;
-    const jk_curve *curve = jk_best_curve(source->curves);
-    jk_tally sensed = jk_curve_tally(raw, question->intervals, question->interval_count);
-    jk_tally tally = curve == raw
-                         ? sensed
-                         : jk_curve_tally(curve, question->intervals, question->interval_count);
     jk_energy energy = describe(source);
-    energy.status = status_of(&tally, raw);
+    energy.status = status_of(&tally, &source->curves->raw);
     if (energy.status == JK_ENERGY_MISSING)
         return energy;
     /* Noise can take the derivative below zero, where no device goes. */
     energy.energy_j = source->method == JK_METHOD_RAW ? tally.energy_j : fmax(0, tally.energy_j);
-    energy.raw_energy_j = sensed.energy_j;
+    energy.raw_energy_j = raw_j;
     energy.mean_w = tally.seen_s > 0 ? energy.energy_j / tally.seen_s : tally.peak_w;
     energy.peak_w = fmax(tally.peak_w, energy.mean_w);
     energy.idle_w = idle_w;
@@ -146,6 +143,9 @@ typedef struct outlook {
     jk_source *source;
     size_t index;
     jk_sheet *narrow; /* one for each, which takes its place unless it is empty */
+    jk_question *questions;
+    jk_tally *sensed;    /* for each of those, of the raw curve */
+    jk_tally *corrected; /* NULL where there is no such curve */
 } outlook;
 
 static jk_sheet *sheet_at(outlook *view, size_t s)
@@ -176,20 +176,32 @@ static jk_question *ask(outlook *view, size_t *count)
     return questions;
 }
 
-static bool fill_sheets(outlook *view, const jk_question *question)
+static bool tally_questions(outlook *view, size_t count)
+{
+    const jk_curves *curves = view->source->curves;
+    view->sensed = jk_tally_questions(&curves->raw, view->questions, count);
+    if (curves->corrected.count)
+        view->corrected = jk_tally_questions(&curves->corrected, view->questions, count);
+    return view->sensed && (view->corrected || !curves->corrected.count);
+}
+
+static bool fill_sheets(outlook *view)
 {
     jk_analysis *analysis = view->analysis;
     const jk_source *source = view->source;
     const jk_curve *curve = jk_best_curve(source->curves);
     jk_tally idle = jk_curve_tally(curve, &analysis->baseline, 1);
     double idle_w = idle.seen_s > 0 ? idle.energy_j / idle.seen_s : NAN;
+    const jk_tally *best = view->corrected ? view->corrected : view->sensed;
     jk_sheet *sheet = NULL;
-    for (size_t s = 0; (sheet = sheet_at(view, s)); s++) {
+    for (size_t s = 0, q = 0; (sheet = sheet_at(view, s)); s++) {
         for (size_t i = 0; i < sheet->count; i++) {
             jk_energy *energy = &sheet->figures[i].channels[view->index];
-            *energy = draws_on(view, sheet, &sheet->figures[i])
-                          ? measure(source, question++, idle_w)
-                          : jk_energy_apart(source->channel);
+            bool asked = draws_on(view, sheet, &sheet->figures[i]);
+            *energy = asked ? measure(source, &view->questions[q], best[q],
+                                      view->sensed[q].energy_j, idle_w)
+                            : jk_energy_apart(source->channel);
+            q += asked;
             divide(energy, sheet->runs);
             /* Any region may be the one that lost its marks. */
             if (i > 0 && analysis->trace->lost_marks && energy->status == JK_ENERGY_OK)
@@ -207,17 +219,19 @@ bool jk_measure_source(jk_analysis *analysis, size_t index)
     jk_result *result = analysis->result;
     size_t sheets = 1 + result->runs.count + result->ranks.count;
     outlook view = {analysis, &analysis->sources.items[index], index,
-                    calloc(sheets, sizeof(jk_sheet))};
+                    .narrow = calloc(sheets, sizeof(jk_sheet))};
     bool allocated = view.narrow != NULL;
     for (size_t s = 0; allocated && s < sheets; s++)
         allocated = jk_narrow_sheet(analysis, index, jk_result_sheet(result, s), &view.narrow[s]);
     size_t count = 0;
-    jk_question *questions = allocated ? ask(&view, &count) : NULL;
-    allocated = questions && jk_correct_source(analysis, view.source, questions, count) &&
+    view.questions = allocated ? ask(&view, &count) : NULL;
+    allocated = view.questions && jk_correct_source(analysis, view.source, view.questions, count) &&
                 (!is_predicted(view.source) ||
-                 jk_weigh_prediction(analysis, view.source, questions, count)) &&
-                fill_sheets(&view, questions);
-    free(questions);
+                 jk_weigh_prediction(analysis, view.source, view.questions, count)) &&
+                tally_questions(&view, count) && fill_sheets(&view);
+    free(view.questions);
+    free(view.sensed);
+    free(view.corrected);
     for (size_t s = 0; view.narrow && s < sheets; s++)
         jk_sheet_free(&view.narrow[s]);
     free(view.narrow);

@@ -3,10 +3,41 @@
 
 #include "energy/curve.h"
 
+/* Points come at a fairly steady rate, so the mean rate leads close to any time in a few jumps. */
+static size_t guess_point(const jk_curve *curve, double time_s)
+{
+    enum {
+        MOST_JUMPS = 4
+    };
+    jk_interval extent = jk_curve_extent(curve);
+    double last = (double)(curve->count - 1);
+    double per_s = last / (extent.end_s - extent.start_s);
+    double ahead = (time_s - extent.start_s) * per_s;
+    size_t point = 0;
+    for (int jump = 0; jump < MOST_JUMPS && fabs(ahead) >= 2; jump++) {
+        double to = (double)point + ahead;
+        point = to <= 0 ? 0 : to >= last ? curve->count - 1 : (size_t)to;
+        ahead = (time_s - jk_curve_time(curve, point)) * per_s;
+    }
+    return point;
+}
+
 size_t jk_curve_find(const jk_curve *curve, double time_s)
 {
-    size_t low = 0;
-    for (size_t high = curve->count; low < high;) {
+    if (curve->count == 0)
+        return 0;
+    /* Widens by doubling until the answer is from `low` to `high`, and then halves. */
+    size_t low = guess_point(curve, time_s);
+    size_t high = low;
+    for (size_t reach = 1; high < curve->count && jk_curve_time(curve, high) < time_s; reach *= 2) {
+        low = high + 1;
+        high = reach < curve->count - high ? high + reach : curve->count;
+    }
+    for (size_t reach = 1; low > 0 && jk_curve_time(curve, low - 1) >= time_s; reach *= 2) {
+        high = low - 1;
+        low = reach < low ? low - reach : 0;
+    }
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (jk_curve_time(curve, middle) < time_s)
             low = middle + 1;

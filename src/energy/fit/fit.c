@@ -78,8 +78,7 @@ static bool allow_jumps(jk_model *model)
     bool found = false;
     for (size_t i = 1; i < model->mesh.cell_count; i++) {
         jk_mesh_cell *cell = &model->mesh.cells.items[i];
-        double change_w = fabs(jk_model_cell_w(model, model->solution, i) -
-                               jk_model_cell_w(model, model->solution, i - 1));
+        double change_w = fabs(jk_model_cell_w(model, i) - jk_model_cell_w(model, i - 1));
         bool large = cell->continues &&
                      change_w > 2 * model->spreads.drift * sqrt(jk_cell_length_s(&model->mesh, i));
         cell->jump_w = large ? change_w : 0;
@@ -120,9 +119,8 @@ static bool pin_negative_cells(jk_model *model)
     bool found = false;
     for (size_t i = 0; i < model->mesh.cell_count; i++) {
         jk_mesh_cell *cell = &model->mesh.cells.items[i];
-        bool negative =
-            !cell->pinned && jk_model_cell_w(model, model->solution, i) + model->input->centre_w <
-                                 -1e-6 * model->input->range_w;
+        bool negative = !cell->pinned && jk_model_cell_w(model, i) + model->input->centre_w <
+                                             -1e-6 * model->input->range_w;
         cell->pinned |= negative;
         found |= negative;
     }
@@ -218,7 +216,7 @@ static bool run(jk_fitting *fit, jk_curve *curve, jk_misalignment *misalignment)
     size_t pieces = fit->model.mesh.piece_count;
     fit->power_w = calloc(pieces + 1, sizeof(double));
     fit->variance = calloc(pieces + 1, sizeof(double));
-    fit->scratch = calloc(pieces + input->readings.all.count + JK_MOST_KINDS + 1, sizeof(double));
+    fit->scratch = calloc(pieces + input->readings.all.count + 1, sizeof(double));
     if (!fit->power_w || !fit->variance || !fit->scratch || !find_power(fit))
         return false;
     return !is_finite(fit) ||

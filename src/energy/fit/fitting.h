@@ -5,6 +5,7 @@
 
 #include "energy/fit/fit.h"
 #include "energy/fit/model.h"
+#include "energy/fit/places.h"
 #include "energy/fit/sense.h"
 
 typedef struct jk_fitting {
@@ -16,7 +17,7 @@ typedef struct jk_fitting {
     double *power_w;  /* of each piece */
     double *variance; /* of that */
     double level_variance[JK_MOST_KINDS];
-    double *scratch; /* room for a value for each piece, unknown or reading */
+    double *scratch; /* room for a value for each piece or reading */
 } jk_fitting;
 
 static inline jk_steps jk_fitting_steps(const jk_fitting *fit, const double *power_w)
@@ -43,6 +44,9 @@ static inline double jk_fitting_delay_stdev_s(const jk_fitting *fit)
 /* uncertainty.c: from the model as it was last solved, the variances and the questions' doubts. It
  * is solved again for other responses. */
 bool jk_fitting_doubt(jk_fitting *fit);
+
+/* draws.c: for that, adds the variances that noise leaves. */
+bool jk_fitting_draw(jk_fitting *fit, const jk_places *places);
 
 /* locking.c: for each kind that is locked to others, the errors of all the levels that go with its
  * own, which repeating cannot reduce. The other rows stay as they are. */

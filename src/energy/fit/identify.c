@@ -57,9 +57,9 @@ static candidate attempt(problem *state, jk_response response)
                                      .target = state->readings[i].value,
                                      .stdev = state->stdev_w[i]});
     }
-    double whole = band.squares;
+    double whole = jk_band_squares(&band);
     if (in_range && !state->failed && isfinite(jk_band_solve(&band, tried.blend)))
-        tried.cost = state->independent * log(fmax(band.squares, 1e-12 * whole)) +
+        tried.cost = state->independent * log(fmax(jk_band_squares(&band), 1e-12 * whole)) +
                      pow(response.delay_s / usual_delay_s, 2);
     jk_band_free(&band);
     return tried;

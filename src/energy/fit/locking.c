@@ -85,7 +85,7 @@ static double distinct_part(const mixes *mix, size_t k, double *direction)
         jk_band_solve(&band, blend);
     for (size_t j = 0; j < mix->kinds; j++)
         direction[j] = j == k ? 1 : -blend[j];
-    double squares = allocated ? fmax(band.squares, 1e-12) : NAN;
+    double squares = allocated ? fmax(jk_band_squares(&band), 1e-12) : NAN;
     jk_band_free(&band);
     return squares;
 }

@@ -86,37 +86,46 @@ static bool merge(jk_markers *markers, const events *all, const jk_trace *trace)
     return true;
 }
 
-/* The marker whose key is the commonest among those with no kind yet, if it occurs often enough. */
-static const jk_marker *commonest(const jk_marker *all, size_t count, const jk_map *repeats,
-                                  size_t least)
+typedef struct key_count {
+    size_t occurrences;
+    int kind;
+} key_count;
+
+/* The commonest key that has no kind yet, if it occurs often enough. */
+static key_count *commonest(key_count *keys, size_t count, size_t least)
 {
-    const jk_marker *best = NULL;
-    for (size_t i = 0; i < count; i++) {
-        size_t occurrences = all[i].kind == JK_NO_KIND ? jk_map_get(repeats, all[i].key) + 1 : 0;
-        if (occurrences >= least) {
-            best = &all[i];
-            least = occurrences + 1;
+    key_count *best = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (keys[i].kind == JK_NO_KIND && keys[i].occurrences >= least) {
+            best = &keys[i];
+            least = best->occurrences + 1;
         }
-    }
     return best;
 }
 
 static bool name_kinds(jk_markers *markers, size_t least)
 {
-    jk_map repeats = {0}; /* of each key after its first, since a key that is absent gives -1 */
     /* What follows the last marker has no end, so it is like nothing else. */
     size_t segments = markers->all.count ? markers->all.count - 1 : 0;
     jk_marker *all = markers->all.items;
-    bool allocated = true;
+    jk_map places = {0};
+    key_count *keys = calloc(segments + 1, sizeof *keys);
+    size_t count = 0;
+    bool allocated = keys != NULL;
+    for (size_t i = 0; allocated && i < segments; i++) {
+        size_t place = jk_map_get(&places, all[i].key);
+        if (place == JK_NO_INDEX) {
+            place = count++;
+            allocated = jk_map_set(&places, all[i].key, place);
+        }
+        keys[place] = (key_count){keys[place].occurrences + 1, JK_NO_KIND};
+    }
+    for (key_count *next; markers->kinds < JK_MOST_KINDS && (next = commonest(keys, count, least));)
+        next->kind = markers->kinds++;
     for (size_t i = 0; allocated && i < segments; i++)
-        allocated = jk_map_set(&repeats, all[i].key, jk_map_get(&repeats, all[i].key) + 1);
-    for (const jk_marker *next;
-         markers->kinds < JK_MOST_KINDS && (next = commonest(all, segments, &repeats, least));
-         markers->kinds++)
-        for (size_t i = 0; i < segments; i++)
-            if (all[i].key == next->key)
-                all[i].kind = markers->kinds;
-    jk_map_free(&repeats);
+        all[i].kind = keys[jk_map_get(&places, all[i].key)].kind;
+    jk_map_free(&places);
+    free(keys);
     return allocated;
 }
 

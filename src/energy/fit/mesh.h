@@ -42,6 +42,12 @@ static inline double jk_piece_length_s(const jk_mesh *mesh, size_t piece)
     return mesh->piece_edge_s.items[piece + 1] - mesh->piece_edge_s.items[piece];
 }
 
+/* The part of that which is in the model. */
+static inline double jk_piece_modelled_s(const jk_mesh *mesh, size_t piece)
+{
+    return mesh->pieces.items[piece].sliver ? 0 : jk_piece_length_s(mesh, piece);
+}
+
 static inline double jk_cell_length_s(const jk_mesh *mesh, size_t cell)
 {
     return mesh->cell_edge_s.items[cell + 1] - mesh->cell_edge_s.items[cell];

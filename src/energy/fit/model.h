@@ -35,6 +35,7 @@ typedef struct jk_model {
     jk_spreads spreads;
     double level_stdev_w; /* of a kind's level about the centre */
     jk_band band;
+    jk_response shaped_for; /* the response for which the band and the gains were made */
     double *solution;
     size_t unknowns; /* before the kinds' levels */
     double *gains;   /* for each cell: the weight of its second state in its power */
@@ -47,14 +48,43 @@ void jk_model_close(jk_model *model);
 /* Returns the cost, as jk_band_solve does; NaN without memory. */
 double jk_model_solve(jk_model *model);
 
-/* From a solution, or a draw of its error. */
-double jk_model_cell_w(const jk_model *model, const double *unknowns, size_t cell);
+/* For a boxcar the unknowns are the cells' powers. For a lag they are the filter's state z at the
+ * cells' edges, and for a counter its value, so that a reading touches only two of them:
+ *
+ *     power[k] = (z[k + 1] - a z[k]) / (1 - a),   a = exp(-length / tau)
+ *     power[k] = (z[k + 1] - z[k]) / length */
+static inline bool jk_model_has_states(const jk_model *model)
+{
+    return model->response.kind != JK_RESPONSE_BOXCAR;
+}
 
-/* The power of each piece, of the solution. */
+/* The weights of a cell's unknowns in its power. Returns how many there are. */
+static inline size_t jk_model_cell_weights(const jk_model *model, size_t cell, double *weights)
+{
+    weights[0] = 1;
+    if (!jk_model_has_states(model))
+        return 1;
+    weights[1] = model->gains[cell];
+    weights[0] = (model->response.kind == JK_RESPONSE_LAG) - weights[1];
+    return 2;
+}
+
+/* How far a piece may lie from its kind's level, or from the guess. */
+static inline double jk_model_piece_stdev_w(const jk_model *model, const jk_piece *piece)
+{
+    return piece->kind == JK_NO_KIND || piece->sliver ? piece->stdev_w : model->spreads.repeat_w;
+}
+
+/* What a cell has beyond its pieces' own levels raises each one's power in proportion to this. */
+static inline double jk_model_freedom(const jk_model *model, size_t piece)
+{
+    double stdev_w = jk_model_piece_stdev_w(model, &model->mesh.pieces.items[piece]);
+    return stdev_w * stdev_w * jk_piece_modelled_s(&model->mesh, piece);
+}
+
+/* Of the solution: a cell's power about the centre, and each piece's whole power. */
+double jk_model_cell_w(const jk_model *model, size_t cell);
 void jk_model_powers(const jk_model *model, double *power_w);
-
-/* A draw of its error. `scratch` has room for all unknowns, and gets their draw. */
-void jk_model_draw(const jk_model *model, uint64_t *seed, double *scratch, double *power_w);
 
 /* tune.c: the model's excerpts, or itself where it is short. */
 

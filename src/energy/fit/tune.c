@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "energy/fit/model.h"
 
 /* About what one excerpt may cost to solve, in multiplications. */
@@ -65,14 +66,28 @@ void jk_excerpts_close(jk_excerpts *excerpts)
         jk_model_close(&excerpts->models[i]);
 }
 
+typedef struct attempt {
+    jk_model *models;
+    double costs[JK_MOST_EXCERPTS];
+} attempt;
+
+static void solve_excerpt(void *context, size_t index)
+{
+    attempt *tried = context;
+    tried->costs[index] = jk_model_solve(&tried->models[index]);
+}
+
 static double cost_of(jk_excerpts *excerpts, jk_response response, const double values[3])
 {
-    double cost = 0;
-    for (jk_model *model = excerpts->models; model < excerpts->models + excerpts->count; model++) {
-        model->response = response;
-        model->spreads = (jk_spreads){values[0], values[1], values[2]};
-        cost += jk_model_solve(model);
+    attempt tried = {.models = excerpts->models};
+    for (size_t i = 0; i < excerpts->count; i++) {
+        excerpts->models[i].response = response;
+        excerpts->models[i].spreads = (jk_spreads){values[0], values[1], values[2]};
     }
+    jk_run_parts(solve_excerpt, &tried, excerpts->count);
+    double cost = 0;
+    for (size_t i = 0; i < excerpts->count; i++)
+        cost += tried.costs[i];
     return cost;
 }
 
