@@ -60,8 +60,7 @@ static void bench_sample(const char *counter)
         floor_s = fmin(floor_s, bare_read_s(counter));
         ours_s = fmin(ours_s, sample_s());
     }
-    report("a sample / pread and parse", ours_s / floor_s, 1.3, "x", "%.0f ns / %.0f ns",
-           1e9 * ours_s, 1e9 * floor_s);
+    SHOW("a sample / pread and parse", 1e9 * ours_s, 1e9 * floor_s, "ns", .most_ratio = 1.3);
 }
 
 static double pair_s(int pairs)
@@ -106,10 +105,9 @@ static void bench_marks(void)
     require(jk_analyze(trace, NULL, &result, &error), &error);
     /* A mark that was dropped would be cheap. */
     double recorded = jk_summary_region(jk_result_summary(result), 0)->count;
-    report("begin and end / two clock reads", recorded == ROUNDS * PAIRS ? marked_s / floor_s : NAN,
-           3, "x", "%.0f ns / %.0f ns", 1e9 * marked_s, 1e9 * floor_s);
-    report("begin and end when nobody measures", 1e9 * idle_s, 5, "ns", "%.2f x two clock reads",
-           idle_s / floor_s);
+    SHOW("begin and end / two clock reads", recorded == ROUNDS * PAIRS ? 1e9 * marked_s : NAN,
+         1e9 * floor_s, "ns", .most_ratio = 3);
+    SHOW("  when nobody measures", 1e9 * idle_s, 1e9 * floor_s, "ns", .most = 5);
     jk_result_free(result);
     jk_trace_free(trace);
     jk_session_close(session);
@@ -124,8 +122,8 @@ static void bench_start_up(void)
         ours_s = fmin(ours_s,
                       run_quietly((const char *[]){"joulekit", "run", "--", "true", NULL}).seconds);
     }
-    report("what `run -- true` adds", 1e3 * (ours_s - floor_s), 20, "ms", "%.1f x `true` alone",
-           ours_s / floor_s);
+    SHOW("what `run -- true` adds / `true` alone", 1e3 * (ours_s - floor_s), 1e3 * floor_s, "ms",
+         .most = 20);
 }
 
 int main(int argc, char **argv)

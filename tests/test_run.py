@@ -58,6 +58,12 @@ def test_a_command_that_cannot_start_costs_no_recording():
     assert Path("old.jk").read_text() == "precious"
 
 
+def test_a_program_in_this_folder_needs_its_dot():
+    Path("app").touch(mode=0o755)
+    assert "write ./app" in joulekit("run", "app", status=127).stderr
+    assert "./" not in joulekit("run", "absent", status=127).stderr
+
+
 def test_a_script_with_no_interpreter_line_runs_as_under_env():
     Path("script").write_text("exit 7\n")
     Path("script").chmod(0o755)

@@ -3,12 +3,12 @@
 #include "tracer.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/signals.h"
 
 enum {
     BUFFER_SIZE = 1 << 20,
@@ -91,14 +91,11 @@ static void flush_at_exit(void)
 /* The program's signals are not for it. */
 static void start_flushing(void)
 {
-    sigset_t all;
-    sigset_t before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = jk_signals_hold();
     if (pthread_create(&thread, NULL, keep_flushing, NULL) == 0)
         pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    jk_signals_release(&before);
 }
 
 static void explain(int result)

@@ -1,10 +1,8 @@
 #include "base/user.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -32,18 +30,4 @@ void jk_file_give(int descriptor, jk_user owner)
     /* A file system without owners, such as FAT, refuses; the file is no less good for that. */
     if (owner.differs && fchown(descriptor, owner.uid, owner.gid) != 0)
         errno = 0;
-}
-
-int jk_file_create(const char *path, int access, bool replace, jk_user owner)
-{
-    /* Only a file made here changes hands, so that a planted link cannot give away another one. */
-    struct stat old;
-    if (replace && owner.differs && lstat(path, &old) == 0 && S_ISREG(old.st_mode))
-        unlink(path);
-    int descriptor = open(path, access | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0)
-        jk_file_give(descriptor, owner);
-    else if (errno == EEXIST && replace)
-        descriptor = open(path, access | O_TRUNC | O_CLOEXEC);
-    return descriptor;
 }

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,19 +11,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 #include "base/text.h"
-
-static jk_status cannot_run(const char *name, int cause, jk_error **error)
-{
-    if (cause == ENOENT)
-        return jk_fail(error, JK_ERROR_COMMAND_NOT_FOUND,
-                       getenv("SUDO_UID") && !strchr(name, '/')
-                           ? "sudo has a PATH of its own: give the whole path."
-                           : NULL,
-                       "%s: command not found", name);
-    return jk_fail(error, JK_ERROR_COMMAND_NOT_RUNNABLE, NULL, "%s: cannot run it: %s", name,
-                   jk_errno_text(cause));
-}
 
 /* Returns an errno, or 0. */
 static int check_program(const char *path)
@@ -33,6 +21,26 @@ static int check_program(const char *path)
     if (stat(path, &file) != 0 || access(path, X_OK) != 0)
         return errno;
     return S_ISDIR(file.st_mode) ? EISDIR : 0;
+}
+
+static jk_status not_found(const char *name, jk_error **error)
+{
+    char here[NAME_MAX + 64];
+    bool searched = !strchr(name, '/');
+    const char *remedy = NULL;
+    if (searched && check_program(name) == 0)
+        remedy = jk_format(here, sizeof here, "For the program in this folder, write ./%s.", name);
+    else if (searched && getenv("SUDO_UID"))
+        remedy = "sudo has a PATH of its own: give the whole path.";
+    return jk_fail(error, JK_ERROR_COMMAND_NOT_FOUND, remedy, "%s: command not found", name);
+}
+
+static jk_status cannot_run(const char *name, int cause, jk_error **error)
+{
+    if (cause == ENOENT)
+        return not_found(name, error);
+    return jk_fail(error, JK_ERROR_COMMAND_NOT_RUNNABLE, NULL, "%s: cannot run it: %s", name,
+                   jk_errno_text(cause));
 }
 
 static int find_program(const char *name, char *path, size_t size)
@@ -155,10 +163,7 @@ jk_status jk_command_start(const jk_command *command, const int outputs[2], pid_
     if (pipe2(report, O_CLOEXEC) != 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot make a pipe: %s",
                        jk_errno_text(errno));
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = jk_signals_hold();
     *child = fork();
     int cause = errno;
     if (*child == 0) {
@@ -170,7 +175,7 @@ jk_status jk_command_start(const jk_command *command, const int outputs[2], pid_
     close(report[0]);
     if (refused)
         waitpid(*child, NULL, 0);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    jk_signals_release(&before);
     if (*child < 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot start a process: %s",
                        jk_errno_text(cause));

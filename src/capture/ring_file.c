@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/user.h"
 
 #define FILE_PREFIX JK_RING_FOLDER "/" JK_RING_NAME
 
@@ -56,7 +57,7 @@ static jk_ring *map_ring(int descriptor)
 }
 
 /* Returns an errno, or 0. */
-static int make_file(jk_ring_file *file, jk_user owner)
+static int make_file(jk_ring_file *file)
 {
     /* High up, where a shell script's own redirections do not reach. */
     enum {
@@ -76,7 +77,6 @@ static int make_file(jk_ring_file *file, jk_user owner)
         close(shared);
     if (file->descriptor < 0 || flock(file->lock, LOCK_EX) != 0)
         return errno;
-    jk_file_give(file->lock, owner);
     /* Space is taken now, or a full /dev/shm would kill the program at some later mark. */
     int failure = posix_fallocate(file->descriptor, 0, sizeof(jk_ring));
     if (!failure && !(file->ring = map_ring(file->descriptor)))
@@ -103,16 +103,21 @@ static jk_status make_variable(jk_ring_file *file, jk_error **error)
     return jk_fail_memory(error);
 }
 
-jk_status jk_ring_file_create(jk_ring_file *file, jk_user owner, jk_error **error)
+jk_status jk_ring_file_create(jk_ring_file *file, jk_error **error)
 {
     visit_rings(remove_if_dead, NULL);
-    int failure = make_file(file, owner);
+    int failure = make_file(file);
     if (failure)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot make the marker ring in /dev/shm: %s",
                        jk_errno_text(failure));
     file->ring->identity =
         (jk_ring_identity){JK_RING_MAGIC, JK_RING_VERSION, .recorder_pid = getpid()};
     return make_variable(file, error);
+}
+
+void jk_ring_file_give(const jk_ring_file *file, bool as_root)
+{
+    jk_file_give(file->lock, jk_invoking_user(as_root));
 }
 
 void jk_ring_file_announce(jk_ring_file *file, pid_t measured, int recording)
@@ -140,21 +145,34 @@ void jk_ring_file_close(jk_ring_file *file)
 
 typedef struct delivery {
     jk_ring_identity wanted;
+    uid_t owner; /* of the file or the process that was named */
     const uint64_t *record;
 } delivery;
 
+/* Anybody can make a ring that claims to be the wanted one. */
+static bool is_credible(const found_ring *found, const delivery *parcel)
+{
+    struct stat file;
+    jk_user caller = jk_invoking_user(false);
+    return fstat(found->descriptor, &file) == 0 &&
+           (file.st_uid == geteuid() || file.st_uid == parcel->owner ||
+            (caller.differs && file.st_uid == caller.uid));
+}
+
 static bool deliver(const found_ring *found, const void *context)
 {
-    const jk_ring_identity *wanted = &((const delivery *)context)->wanted;
+    const delivery *parcel = context;
+    const jk_ring_identity *wanted = &parcel->wanted;
     const jk_ring_identity *own = &found->identity;
     bool by_process = wanted->recorder_pid && (own->recorder_pid == wanted->recorder_pid ||
                                                own->measured_pid == wanted->recorder_pid);
     bool by_file = wanted->recording_inode && own->recording_inode == wanted->recording_inode &&
                    own->recording_device == wanted->recording_device;
-    jk_ring *ring = found->alive && (by_process || by_file) ? map_ring(found->descriptor) : NULL;
+    bool meant = found->alive && (by_process || by_file) && is_credible(found, parcel);
+    jk_ring *ring = meant ? map_ring(found->descriptor) : NULL;
     if (!ring)
         return false;
-    jk_ring_write(ring, ((const delivery *)context)->record);
+    jk_ring_write(ring, parcel->record);
     munmap(ring, sizeof *ring);
     return true;
 }
@@ -164,11 +182,16 @@ size_t jk_ring_file_send(const char *to, const uint64_t *record)
     delivery parcel = {.record = record};
     struct stat file;
     double pid = 0;
+    char process[32];
+    if (jk_number_parse(to, &pid) && pid > 0 && pid < INT32_MAX) {
+        parcel.wanted.recorder_pid = (int32_t)pid;
+        if (stat(jk_format(process, sizeof process, "/proc/%d", (int)pid), &file) == 0)
+            parcel.owner = file.st_uid;
+    }
     if (stat(to, &file) == 0) {
         parcel.wanted.recording_device = file.st_dev;
         parcel.wanted.recording_inode = file.st_ino;
+        parcel.owner = file.st_uid;
     }
-    if (jk_number_parse(to, &pid) && pid > 0 && pid < INT32_MAX)
-        parcel.wanted.recorder_pid = (int32_t)pid;
     return visit_rings(deliver, &parcel);
 }

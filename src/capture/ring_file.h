@@ -1,7 +1,6 @@
 /* The private file in shared memory that holds a recorder's marker ring. */
 #pragma once
 
-#include "base/user.h"
 #include "marks/ring.h"
 
 /* A zeroed one is closed. */
@@ -14,8 +13,11 @@ typedef struct jk_ring_file {
 } jk_ring_file;
 
 /* Also removes the files that killed recorders left behind. Close it even after a failure. */
-JK_MUST_CHECK jk_status jk_ring_file_create(jk_ring_file *file, jk_user owner, jk_error **error);
+JK_MUST_CHECK jk_status jk_ring_file_create(jk_ring_file *file, jk_error **error);
 void jk_ring_file_close(jk_ring_file *file);
+
+/* Under sudo, lets the caller's processes mark. From then on they can write anything into it. */
+void jk_ring_file_give(const jk_ring_file *file, bool as_root);
 
 /* Lets `mark --to` find it: by our process, the measured one, or the recording's descriptor. */
 void jk_ring_file_announce(jk_ring_file *file, pid_t measured, int recording);

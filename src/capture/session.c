@@ -43,7 +43,7 @@ static jk_status start(jk_session *session, const jk_session_options *options,
                             &session->settling, error));
     if (options->no_settle)
         session->settling.lead_in_s = session->settling.tail_s = 0;
-    JK_TRY(jk_ring_file_create(&session->ring_file, jk_invoking_user(options->as_root), error));
+    JK_TRY(jk_ring_file_create(&session->ring_file, error));
     JK_TRY(jk_instruments_prepare(&session->sensors, error));
     if (session->sensors.frame_pin)
         JK_TRY(jk_frame_pin_open(&session->sensors, session->sensors.frame_pin,
@@ -67,6 +67,7 @@ jk_status jk_session_start(const jk_session_options *options, const jk_session_p
         return jk_fail_memory(error);
     made->attachment = -1;
     made->owner = getpid();
+    made->as_root = own.as_root;
     made->cpu.subject = purpose->subject;
     jk_status status = start(made, &own, purpose, error);
     *session = status == JK_OK ? made : NULL;
@@ -172,6 +173,7 @@ jk_status jk_session_open(const jk_session_options *options, jk_session **sessio
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "measurements nest more than %d deep",
                        JK_MOST_RINGS);
     }
+    jk_ring_file_give(&(*session)->ring_file, (*session)->as_root);
     jk_pause((*session)->settling.lead_in_s, NULL, 0);
     jk_session_begin_span(*session, JK_SPAN_RUN, 0);
     return JK_OK;

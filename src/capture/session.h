@@ -17,6 +17,7 @@ struct jk_session {
     jk_span span; /* the latest; while it is open, its CPU times are those at its start */
     bool span_open;
     bool stopped;
+    bool as_root;
     pid_t owner; /* a forked child has the memory, but not the threads */
 };
 

@@ -1,17 +1,14 @@
 /* A file name of its own for each process of a job. */
 #include <errno.h>
-#include <fcntl.h>
 #include <joulekit/cluster.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/location.h"
 #include "base/text.h"
-#include "base/user.h"
 #include "devices/launcher.h"
 
 /* Whatever the environment holds stays within one part of the path, and is not "..". */
@@ -45,22 +42,6 @@ static bool fill_in(const char *pattern, char *path, size_t size)
     return filled;
 }
 
-/* Other ranks do the same at the same time. A failure shows when the file is made. */
-static void make_folders(char *path, jk_user owner)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        int made = mkdir(path, 0777) == 0
-                       ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-                       : -1;
-        if (made >= 0) {
-            jk_file_give(made, owner);
-            close(made);
-        }
-        *slash = '/';
-    }
-}
-
 jk_status jk_rank_path(const char *pattern, bool as_root, char **path, jk_error **error)
 {
     if (!pattern || !path)
@@ -71,8 +52,10 @@ jk_status jk_rank_path(const char *pattern, bool as_root, char **path, jk_error 
     if (strlen(own) == PATH_MAX)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%.100s...: %s", pattern,
                        jk_errno_text(ENAMETOOLONG));
-    if (filled)
-        make_folders(own, jk_invoking_user(as_root));
+    /* A failure shows when the file is made. */
+    jk_location file;
+    if (filled && jk_locate_making_folders(own, 0777, jk_invoking_user(as_root), &file) == 0)
+        jk_location_close(&file);
     *path = strdup(own);
     return *path ? JK_OK : jk_fail_memory(error);
 }

@@ -42,6 +42,7 @@ jk_status jk_record(const jk_session_options *session, const jk_record_options *
     jk_session *running = NULL;
     JK_TRY(jk_session_start(&how, &(jk_session_purpose){.subject = {until.pid, true}}, &running,
                             error));
+    jk_ring_file_give(&running->ring_file, how.as_root);
     /* No lead-in: whatever is measured is going on already, and marks may come at once. */
     jk_session_begin_span(running, JK_SPAN_RUN, 0);
     wait_for_end(running, &until, process_start, stop);

@@ -181,6 +181,7 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
                                   quote_command(run->options.command, line, sizeof line),
                                   run->options.analysis};
     JK_TRY(jk_session_start(&options, &purpose, &run->session, error));
+    jk_ring_file_give(&run->session->ring_file, options.as_root);
     for (unsigned i = 0; i < run->command_count; i++) {
         run->commands[i].inherited = run->session->ring_file.descriptor;
         if (!jk_command_set(&run->commands[i], jk_session_environment(run->session)) ||

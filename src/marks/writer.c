@@ -14,6 +14,8 @@
  * this way it needs no lock to be sure that the memory is there. */
 static jk_ring *_Atomic places[JK_MOST_RINGS];
 static _Atomic ino_t inodes[JK_MOST_RINGS];
+/* As they were on attaching: a ring's other writers may be less privileged than this process. */
+static jk_pin frame_pins[JK_MOST_RINGS];
 static _Atomic unsigned claimed; /* a bit for each place in use */
 
 /* A bit for each place that is ready for marks. The public header reads it, in C++ too, so it is
@@ -96,11 +98,9 @@ void jk_frame(const char *name)
         return;
     mark(JK_MARK_FRAME, JK_NO_REGION, name, 0);
     unsigned rings = __atomic_load_n(&jk_marks_listeners, __ATOMIC_ACQUIRE);
-    for (; rings; rings &= rings - 1) {
-        jk_ring *ring = atomic_load_explicit(&places[__builtin_ctz(rings)], memory_order_relaxed);
-        if (ring->frame_pin.kind)
-            jk_pin_pulse_inherited(ring->frame_pin);
-    }
+    for (; rings; rings &= rings - 1)
+        if (frame_pins[__builtin_ctz(rings)].kind)
+            jk_pin_pulse_inherited(frame_pins[__builtin_ctz(rings)]);
 }
 
 void jk_marks_send(const uint64_t *record)
@@ -160,6 +160,7 @@ int jk_marks_attach(int descriptor)
         return -1;
     }
     places[place] = ring;
+    frame_pins[place] = ((const jk_ring *)ring)->frame_pin;
     __atomic_fetch_or(&jk_marks_listeners, 1U << place, __ATOMIC_RELEASE);
     return place;
 }

@@ -3,20 +3,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <joulekit/report.h>
-#include <libgen.h>
-#include <limits.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/user.h"
 #include "trace/recording.h"
 
-static bool holds_recording(const char *path)
+bool jk_names_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool jk_is_written_directly(const jk_location *target)
+{
+    return target->held || (target->exists && !S_ISREG(target->file.st_mode));
+}
+
+static bool holds_recording(const jk_location *target)
 {
     char head[JK_SIGNATURE_SIZE];
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool regular = target->exists && S_ISREG(target->file.st_mode);
+    int descriptor = regular ? jk_location_open(target, O_RDONLY | O_NONBLOCK) : -1;
     if (descriptor < 0)
         return false;
     bool found =
@@ -27,22 +35,35 @@ static bool holds_recording(const char *path)
 
 jk_status jk_cannot_write(const char *path, int cause, jk_error **error)
 {
-    return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot write it: %s", path,
-                   jk_errno_text(cause));
+    return jk_fail(error, JK_ERROR_SYSTEM, jk_cause_remedy(cause), "%s: cannot write it: %s", path,
+                   jk_cause_text(cause));
+}
+
+/* Returns a cause, or 0. To replace a file takes its folder too. */
+static int check_writable(const jk_location *target)
+{
+    if (target->exists && S_ISDIR(target->file.st_mode))
+        return EISDIR;
+    if (target->exists && faccessat(target->folder, target->name, W_OK, 0) != 0)
+        return errno;
+    return jk_is_written_directly(target) || faccessat(target->folder, ".", W_OK, 0) == 0 ? 0
+                                                                                          : errno;
 }
 
 jk_status jk_report_check(const char *path, bool overwrite, jk_error **error)
 {
     if (!path)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a report needs a file name");
-    struct stat file;
-    char copy[PATH_MAX];
-    bool exists = stat(path, &file) == 0;
-    if (exists && S_ISDIR(file.st_mode))
-        return jk_cannot_write(path, EISDIR, error);
-    if (access(exists ? path : dirname(jk_format(copy, sizeof copy, "%s", path)), W_OK) != 0)
-        return jk_cannot_write(path, errno, error);
-    if (exists && S_ISREG(file.st_mode) && !overwrite && holds_recording(path))
+    if (jk_names_standard_output(path))
+        return JK_OK;
+    jk_location target;
+    int cause = jk_locate(path, &target);
+    cause = cause ? cause : check_writable(&target);
+    bool precious = !cause && !overwrite && holds_recording(&target);
+    jk_location_close(&target);
+    if (cause)
+        return jk_cannot_write(path, cause, error);
+    if (precious)
         return jk_fail(error, JK_ERROR_SYSTEM, "Choose another name, or give --force.",
                        "%s: it is a recording, which a report would overwrite", path);
     return JK_OK;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-int open(const char *path, int flags, ...)
+int openat(int folder, const char *path, int flags, ...)
 {
     if ((flags & O_TMPFILE) == O_TMPFILE) {
         fputs("refused O_TMPFILE\n", stderr);
@@ -18,5 +18,5 @@ int open(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
-    return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+    return (int)syscall(SYS_openat, folder, path, flags, mode);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "devices/settings/journal.h"
 
@@ -29,29 +30,10 @@ static jk_path folder_path(void)
     return home && *home ? jk_path_in(home, ".local/state/joulekit") : jk_journals_of_root();
 }
 
-/* Each new folder is synced into its parent, or a power cut could take it away. */
-static void make_folders(jk_path path)
-{
-    for (char *end = path.text; end;) {
-        end = strchr(end + 1, '/');
-        if (end)
-            *end = '\0';
-        int parent = mkdir(path.text, 0755) == 0
-                         ? open(jk_path_in(path.text, "..").text, O_RDONLY | O_CLOEXEC)
-                         : -1;
-        if (parent >= 0) {
-            fsync(parent);
-            close(parent);
-        }
-        if (end)
-            *end = '/';
-    }
-}
-
 static jk_status cannot_use(const char *path, jk_error **error)
 {
     return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot use %s for the journal of settings: %s",
-                   path, jk_errno_text(errno));
+                   path, jk_cause_text(errno));
 }
 
 static jk_status check_private(int descriptor, const char *path, jk_error **error)
@@ -77,13 +59,24 @@ static int lock_patiently(int descriptor)
     return failed;
 }
 
+/* -1, with a cause in errno, if it cannot be opened. */
+static int open_folder(const char *path)
+{
+    jk_location at;
+    errno = jk_locate(path, &at);
+    if (!errno && at.linked)
+        errno = ENOTDIR;
+    int folder = errno ? -1 : jk_location_open(&at, O_RDONLY | O_DIRECTORY);
+    jk_location_close(&at);
+    return folder;
+}
+
 jk_status jk_journals_open(jk_journals *journals, bool create, jk_error **error)
 {
     *journals = (jk_journals){folder_path(), -1, -1};
     const char *path = journals->path.text;
-    if (create)
-        make_folders(journals->path);
-    journals->folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    errno = create ? jk_folder_make(path, 0755, (jk_user){0}) : 0;
+    journals->folder = errno ? -1 : open_folder(path);
     if (journals->folder < 0)
         return errno == ENOENT && !create ? JK_OK : cannot_use(path, error);
     JK_TRY(check_private(journals->folder, path, error));

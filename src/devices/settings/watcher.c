@@ -1,7 +1,6 @@
 #include "devices/settings/watcher.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -9,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/plugin.h"
+#include "base/signals.h"
 #include "devices/settings/watch.h"
 
 #define NAME "jk-watcher"
@@ -63,11 +63,8 @@ jk_status jk_watcher_start(const jk_journal *journal, jk_error **error)
     if (pipe2(report, O_CLOEXEC) != 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot make a pipe: %s",
                        jk_errno_text(errno));
-    sigset_t all;
-    sigset_t before;
     int was_subreaper = 0;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = jk_signals_hold();
     prctl(PR_GET_CHILD_SUBREAPER, &was_subreaper);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     pid_t child = fork();
@@ -80,7 +77,7 @@ jk_status jk_watcher_start(const jk_journal *journal, jk_error **error)
     if (child > 0)
         waitpid(child, NULL, 0);
     prctl(PR_SET_CHILD_SUBREAPER, was_subreaper);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    jk_signals_release(&before);
     return started ? JK_OK
                    : jk_fail(error, JK_ERROR_SYSTEM, NULL,
                              "cannot start the process that would restore settings after a kill");
