@@ -65,13 +65,11 @@ static void compare(const char *what, const char *path, double goal)
     }
     double pandas_s = theirs.seconds - start.seconds;
     double pandas_mb = theirs.megabytes - start.megabytes;
-    report(what, ours.seconds / pandas_s, goal, "x", "%.2f s against %.2f s", ours.seconds,
-           pandas_s);
-    report("  its memory / that of pandas", ours.megabytes / pandas_mb, 1, "x",
-           "%.0f MB against %.0f MB", ours.megabytes, pandas_mb);
+    SHOW(what, ours.seconds, pandas_s, "s", .most_ratio = goal);
+    SHOW("  their memory", ours.megabytes, pandas_mb, "MB", .most_ratio = 1);
 }
 
-/* Both use a second core where there is one. */
+/* Both use the cores there are. */
 static void compare_on_one_core(const char *path)
 {
     cpu_set_t all;

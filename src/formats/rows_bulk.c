@@ -53,6 +53,18 @@ static bool make_room(jk_rows *rows, size_t more)
     return true;
 }
 
+/* Threads that come to a new page together would each clear one. */
+static void touch_next_pages(void *context)
+{
+    jk_rows *rows = ((jk_rows_reader *)context)->rows;
+    size_t row = rows->times_ns.count + MOST_BLOCK_ROWS;
+    if (row < rows->times_ns.capacity)
+        rows->times_ns.items[row] = 0;
+    for (size_t i = 0; i < rows->table.columns; i++)
+        if (row < rows->values[i].capacity)
+            rows->values[i].items[row] = 0;
+}
+
 static void move_row(const jk_rows_reader *state, size_t from, size_t to)
 {
     for (size_t i = 0; i < state->rows->table.columns; i++)
@@ -60,11 +72,28 @@ static void move_row(const jk_rows_reader *state, size_t from, size_t to)
             state->targets[i][to] = state->targets[i][from];
 }
 
+static void take_seconds(void *context, size_t first, size_t end)
+{
+    jk_rows_reader *state = context;
+    const double *seconds = state->seconds.items;
+    double scale = state->time_scale;
+    int64_t unix_ns = state->rows->stamps.unix_ns;
+    int64_t *times_ns = state->rows->times_ns.items + state->rows->times_ns.count;
+    for (size_t row = first; row < end; row++) {
+        if (jk_stamp_fits(seconds[row] * scale))
+            times_ns[row] = jk_stamp_ns(seconds[row] * scale) - unix_ns;
+        else
+            atomic_store(&state->odd_seconds, true);
+    }
+}
+
 /* Keeps the rows whose times can be read, which is nearly always all of them. */
 static size_t take_times(jk_rows_reader *state, size_t count)
 {
     jk_rows *rows = state->rows;
     int64_t *restrict times_ns = rows->times_ns.items + rows->times_ns.count;
+    if (rows->stamps.numeric && !atomic_exchange(&state->odd_seconds, false))
+        return count;
     size_t kept = 0;
     for (size_t row = 0; row < count; row++) {
         bool taken = !rows->timed;
@@ -92,12 +121,17 @@ jk_status jk_rows_read_in_bulk(jk_rows_reader *state, jk_error **error)
     if (!state->targets || (rows->timed && !rows->stamps.numeric && !dated))
         return JK_OK;
     /* Blocks grow while rows are plain, since little of one is used when they are not. */
-    size_t most = dated ? LEAST_BLOCK_ROWS : LEAST_BLOCK_ROWS + 2 * state->last_run;
+    size_t most = LEAST_BLOCK_ROWS + 2 * state->last_run;
     most = most < MOST_BLOCK_ROWS ? most : MOST_BLOCK_ROWS;
-    if (!JK_RESERVE(state->seconds, most) || !JK_RESERVE(state->moments, LEAST_BLOCK_ROWS))
+    if (!(dated ? JK_RESERVE(state->moments, most) : JK_RESERVE(state->seconds, most)))
         return jk_fail_memory(error);
-    jk_bulk into = {state->targets, dated ? rows->columns.time : JK_NO_INDEX, state->moments.items,
-                    most};
+    jk_bulk into = {.values = state->targets,
+                    .text_column = dated ? rows->columns.time : JK_NO_INDEX,
+                    .texts = state->moments.items,
+                    .most = most,
+                    .filled = rows->stamps.numeric ? take_seconds : NULL,
+                    .meanwhile = touch_next_pages,
+                    .context = state};
     state->last_run = 0;
     for (size_t count = most; count == most; state->last_run += count) {
         if (!make_room(rows, most))

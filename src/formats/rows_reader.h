@@ -1,6 +1,8 @@
 /* What rows.c shares with rows_bulk.c. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "formats/rows.h"
 
 typedef struct jk_rows_reader {
@@ -12,6 +14,7 @@ typedef struct jk_rows_reader {
     /* The times of a block of them, as they come from the table. */
     JK_ARRAY(double) seconds;
     JK_ARRAY(const char *) moments;
+    atomic_bool odd_seconds; /* one of them is out of range */
 } jk_rows_reader;
 
 /* Whether all that is wanted of a row is its numbers. */

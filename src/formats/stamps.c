@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "base/vector.h"
 #include "trace/axis.h"
 
 bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns)
@@ -12,6 +13,17 @@ bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns
     jk_moment moment;
     return !stamps->numeric && jk_minute_parse(&stamps->minute, text, &moment) &&
            jk_moment_column_next(&stamps->moments, &moment, time_ns);
+}
+
+bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns)
+{
+    if (stamps->moments.started || !jk_stamp_fits(seconds))
+        return false;
+    if (!stamps->numeric && seconds >= JK_FIRST_UNIX_S)
+        stamps->unix_ns = jk_stamp_ns(seconds);
+    stamps->numeric = true;
+    *time_ns = jk_stamp_ns(seconds) - stamps->unix_ns;
+    return true;
 }
 
 void jk_stamps_finish(const jk_stamps *stamps, jk_trace *trace)
@@ -122,12 +134,12 @@ static void spread_evenly(jk_series *rows, int64_t far_ns)
     }
 }
 
-static bool always_rises(const jk_series *rows)
+JK_VECTORISED static bool always_rises(const jk_series *rows)
 {
+    size_t others = 0;
     for (size_t i = 1; i < rows->times_ns.count; i++)
-        if (rows->times_ns.items[i] <= rows->times_ns.items[i - 1])
-            return false;
-    return true;
+        others += rows->times_ns.items[i] <= rows->times_ns.items[i - 1];
+    return others == 0;
 }
 
 static jk_status mend_order(jk_trace *trace, jk_series *rows, double step_s, const char *file,

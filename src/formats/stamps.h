@@ -14,25 +14,23 @@ typedef struct jk_stamps {
     int64_t unix_ns; /* the first stamp, if the numbers are Unix time */
 } jk_stamps;
 
-/* Both are false if the stamp is not of the kind that came first. */
-bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns);
-
-static inline bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns)
+/* Half the range, so that a clock that was set back can still be made up for. */
+static inline bool jk_stamp_fits(double seconds)
 {
-    /* Half the range, so that a clock that was set back can still be made up for. */
-    if (stamps->moments.started || !(fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2)))
-        return false;
-    double exact_ns = seconds * 1e9;
-    int64_t ns = (int64_t)(exact_ns + copysign(0.5, exact_ns));
+    return fabs(seconds) < jk_seconds(JK_TIME_LIMIT_NS / 2);
+}
+
+static inline int64_t jk_stamp_ns(double seconds)
+{
     /* A double holds Unix time to a quarter of a microsecond, so anything finer is its rounding. */
     if (seconds >= JK_FIRST_UNIX_S)
-        ns = (int64_t)(seconds * 1e6 + 0.5) * 1000;
-    if (!stamps->numeric && seconds >= JK_FIRST_UNIX_S)
-        stamps->unix_ns = ns;
-    stamps->numeric = true;
-    *time_ns = ns - stamps->unix_ns;
-    return true;
+        return (int64_t)(seconds * 1e6 + 0.5) * 1000;
+    return (int64_t)(seconds * 1e9 + copysign(0.5, seconds));
 }
+
+/* Both are false if the stamp is not of the kind that came first. */
+bool jk_stamps_take_moment(jk_stamps *stamps, const char *text, int64_t *time_ns);
+bool jk_stamps_take_seconds(jk_stamps *stamps, double seconds, int64_t *time_ns);
 
 /* Gives the trace its calendar, where the stamps had one. */
 void jk_stamps_finish(const jk_stamps *stamps, jk_trace *trace);

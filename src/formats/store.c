@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "formats/rows.h"
 
 typedef struct device_log {
@@ -77,14 +78,21 @@ static size_t add_track(device_log *log, const char *label, jk_track track)
     return jk_trace_add_track(trace, &track);
 }
 
+JK_VECTORISED static size_t count_negative(const double *values, size_t count)
+{
+    size_t negative = 0;
+    for (size_t i = 0; i < count; i++)
+        negative += values[i] < 0;
+    return negative;
+}
+
 static void warn_about_column(device_log *log, const jk_column *column, const jk_track *track)
 {
     const char *file = log->rows->table.name;
     const jk_channel *channel = &track->channel;
-    size_t negative = 0;
-    size_t count = channel->quantity == JK_QUANTITY_POWER ? track->values.count : 0;
-    for (size_t i = 0; i < count; i++)
-        negative += track->values.items[i] < 0;
+    size_t negative = channel->quantity == JK_QUANTITY_POWER
+                          ? count_negative(track->values.items, track->values.count)
+                          : 0;
     if (negative)
         jk_trace_warn(log->trace,
                       "%s: column '%s' has %zu negative reading(s), which count as such", file,

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "base/thread.h"
+#include "base/vector.h"
 #include "table/short_number.h"
 
 enum {
-    LEAST_SHARE_BYTES = 1 << 17
+    FEWEST_SHARED_ROWS = 1 << 13,
+    SHARE_BYTES = 1 << 16,
+    MOST_SHARES = 2 * JK_LONGEST_LINE / SHARE_BYTES
 };
 
 typedef struct plan {
@@ -16,7 +19,6 @@ typedef struct plan {
     size_t columns;
     char separator;
     char decimal;
-    char **text_end; /* of the latest row */
 } plan;
 
 static const char *skip_spaces(const char *at)
@@ -59,12 +61,13 @@ static const char *skip_unit(const plan *how, const char *at, size_t column)
 }
 
 /* Returns what follows the cell, or NULL if it is not plain. */
-static const char *take_cell(const plan *how, const char *at, size_t column, size_t row)
+__attribute__((noinline)) static const char *take_cell(const plan *how, const char *at,
+                                                       size_t column, size_t row)
 {
     double *values = how->into.values[column];
     if (column == how->into.text_column) {
         how->into.texts[row] = skip_spaces(at);
-        return *how->text_end = (char *)skip_text(at, how->separator);
+        return skip_text(at, how->separator);
     }
     /* Between spaces, a word may belong with the cell before it, so only numbers are passed over.
      */
@@ -73,122 +76,152 @@ static const char *take_cell(const plan *how, const char *at, size_t column, siz
     double value = 0;
     at = jk_number_scan_padded(skip_spaces(at), how->decimal, &value);
     if (values)
-        values[row] = value;
+        values[row] = fabs(value) < JK_OVERLOAD ? value : NAN;
     return at && *at != how->separator && *at != '\n' ? skip_unit(how, at, column) : at;
 }
 
-/* Returns the start of the next line, or NULL. */
-static const char *take_row(const plan *how, const char *at, size_t row)
+/* Returns the start of the next line, or NULL. `at` follows the row's last cell. */
+static const char *end_row(const plan *how, const char *at)
 {
-    if (!how->into.values[0] && *skip_spaces(at) == '#')
-        return NULL;
-    for (size_t column = 0;; at++) {
-        at = take_cell(how, at, column, row);
-        if (!at)
-            return NULL;
-        if (++column == how->columns)
-            break;
-        if (*at != how->separator)
-            return NULL;
-    }
-    if (*at == '\n')
-        return at + 1;
     at = skip_spaces(at + (*at == how->separator));
     at += *at == '\r';
     return *at == '\n' ? at + 1 : NULL;
 }
 
-static void convert(double *values, size_t count, const jk_unit *unit)
+/* Returns the start of the next line, or NULL. Most cells are a short number and no more, and the
+ * whole import waits on how few instructions those take. */
+static const char *take_row(const plan *how, const char *at, size_t row)
 {
-    double scale = unit ? unit->scale : 1;
-    for (size_t i = 0; i < count; i++)
-        values[i] = fabs(values[i]) < JK_OVERLOAD ? values[i] * scale : NAN;
+    const char separator = how->separator;
+    const char decimal = how->decimal;
+    double *const *values = how->into.values;
+    double *const *last = values + how->columns - 1;
+    if (!*values && *skip_spaces(at) == '#')
+        return NULL;
+    for (;; values++) {
+        const char *end = *values ? jk_number_scan_word(at, decimal, *values + row) : NULL;
+        if (!end || (*end != separator && *end != '\n'))
+            end = take_cell(how, at, (size_t)(values - how->into.values), row);
+        if (!end)
+            return NULL;
+        if (values == last)
+            return *end == '\n' ? end + 1 : end_row(how, end);
+        if (*end != separator)
+            return NULL;
+        at = end + 1;
+    }
 }
 
-/* Some of the rows, and where they go. */
+JK_VECTORISED static void convert(double *values, size_t count, double scale)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] *= scale;
+}
+
+/* Some of the rows. Afterwards `at` and `end` are of the first that it did not take. */
 typedef struct share {
-    const jk_table *table;
-    const jk_bulk *into;
     const char *at;
     size_t first;
-    size_t end; /* the row that it may not reach; afterwards, the one that it did not */
+    size_t end;
 } share;
 
-static void *take_share(void *argument)
+typedef struct batch {
+    plan how;
+    jk_input *input;
+    share shares[MOST_SHARES];
+    size_t count;
+} batch;
+
+static void take_share(const plan how, share *own)
 {
-    share *own = argument;
-    const jk_table *table = own->table;
-    char *text_end = NULL;
-    const plan how = {*own->into,
-                      table->headings,
-                      table->columns,
-                      table->layout.separator,
-                      jk_table_decimal(table),
-                      &text_end};
     const char *at = own->at;
     size_t row = own->first;
+    size_t end = own->end;
     /* The buffer ends with a NUL, so a row that is not all there is not plain. */
     for (const char *next;
-         row < own->end && (next = take_row(&how, at, row)) && next - at <= JK_LONGEST_LINE;
-         row++) {
+         row < end && (next = take_row(&how, at, row)) && next - at <= JK_LONGEST_LINE; row++)
         at = next;
-        if (text_end)
-            *text_end = '\0';
+    for (size_t i = 0; i < how.columns; i++) {
+        const jk_unit *unit = how.headings[i].unit;
+        if (how.into.values[i] && unit && unit->scale != 1)
+            convert(how.into.values[i] + own->first, row - own->first, unit->scale);
     }
-    for (size_t i = 0; i < table->columns; i++)
-        if (how.into.values[i])
-            convert(how.into.values[i] + own->first, row - own->first, table->headings[i].unit);
+    if (how.into.filled)
+        how.into.filled(how.into.context, own->first, row);
     own->at = at;
     own->end = row;
-    return NULL;
 }
 
-static size_t count_lines(const char *at, size_t size)
+/* What cannot be divided comes first, so that the shares fill the time beside it. */
+static void do_part(void *context, size_t part)
 {
+    batch *work = context;
+    if (part == 0)
+        jk_input_read_ahead(work->input);
+    else if (part > 1)
+        take_share(work->how, &work->shares[part - 2]);
+    else if (work->how.into.meanwhile)
+        work->how.into.meanwhile(work->how.into.context);
+}
+
+JK_VECTORISED static size_t count_lines(const char *at, size_t size)
+{
+    enum {
+        RUN = 224
+    }; /* few enough for a byte to count them */
     size_t lines = 0;
     size_t i = 0;
-    for (; i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
-        uint64_t word = jk_word_at(at + i) ^ JK_EACH_BYTE('\n');
-        uint64_t others = ((word & JK_EACH_BYTE(0x7f)) + JK_EACH_BYTE(0x7f)) | word;
-        lines += ((~others & JK_EACH_BYTE(0x80)) >> 7) * JK_EACH_BYTE(1) >> 56;
+    for (; i + RUN <= size; i += RUN) {
+        uint8_t in_run = 0;
+        for (size_t j = 0; j < RUN; j++)
+            in_run = (uint8_t)(in_run + (at[i + j] == '\n'));
+        lines += in_run;
     }
     for (; i < size; i++)
         lines += at[i] == '\n';
     return lines;
 }
 
-/* Leaves the later half of many rows to a second share. Texts are ended in the buffer itself, which
- * could not be taken back if the first share stopped short, so those are not split. */
-static void split(share *first, share *second, size_t held)
+/* Cuts the text at line ends. A plain row is one line, so lines tell where a share's rows go. */
+static void share_out(batch *work, const char *at, size_t held)
 {
-    const char *line_end = memchr(first->at, '\n', held);
-    if (!line_end || first->into->text_column != JK_NO_INDEX)
-        return;
-    size_t wanted = (size_t)(line_end + 1 - first->at) * first->end;
-    size_t half = (wanted < held ? wanted : held) / 2;
-    line_end = half >= LEAST_SHARE_BYTES ? memchr(first->at + half, '\n', held - half) : NULL;
-    size_t rows =
-        line_end ? count_lines(first->at, (size_t)(line_end + 1 - first->at)) : first->end;
-    if (rows >= first->end)
-        return;
-    *second = (share){first->table, first->into, line_end + 1, rows, first->end};
-    first->end = rows;
+    const char *stop = at + held;
+    size_t most = work->how.into.most;
+    for (size_t row = 0; row < most;) {
+        bool last =
+            most < FEWEST_SHARED_ROWS || work->count == MOST_SHARES - 1 || stop - at <= SHARE_BYTES;
+        const char *cut =
+            last ? NULL : memchr(at + SHARE_BYTES, '\n', (size_t)(stop - at) - SHARE_BYTES);
+        size_t end = cut ? row + count_lines(at, (size_t)(cut + 1 - at)) : most;
+        work->shares[work->count++] = (share){at, row, end < most ? end : most};
+        row = end;
+        at = cut ? cut + 1 : stop;
+    }
 }
 
 size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
 {
     char separator = table->layout.separator;
+    bool texts = into->text_column != JK_NO_INDEX;
     if (table->ended || table->ordered_width || jk_table_decimal(table) == separator ||
-        (into->text_column != JK_NO_INDEX && separator == ' '))
+        (texts && separator == ' '))
         return 0;
     size_t held = 0;
     const char *start = jk_input_head(table->input, &held);
-    share first = {table, into, start, 0, into->most};
-    share second = {table, into, NULL, 0, 0};
-    split(&first, &second, held);
-    const char *middle = second.at;
-    jk_run_both(take_share, &first, &second, middle != NULL);
-    const share *last = first.at == middle ? &second : &first;
+    batch work = {
+        .how = {*into, table->headings, table->columns, separator, jk_table_decimal(table)},
+        .input = table->input};
+    share_out(&work, start, held);
+    if (work.count > 1)
+        jk_run_parts(do_part, &work, 2 + work.count);
+    else
+        take_share(work.how, work.shares);
+    /* What follows a share that stopped short is not taken. */
+    const share *last = work.shares;
+    while (last + 1 < work.shares + work.count && last->end == last[1].first)
+        last++;
+    for (size_t row = 0; texts && row < last->end; row++)
+        *(char *)skip_text(into->texts[row], separator) = '\0';
     table->line = jk_input_pass(table->input, (size_t)(last->at - start), last->end);
     return last->end;
 }

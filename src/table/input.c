@@ -13,14 +13,22 @@
 
 enum {
     CAPACITY = 2 * JK_LONGEST_LINE,
+    LEAD = JK_LONGEST_LINE + 1, /* room for a begun line, before what is read ahead */
     LONGEST_CHARACTER = 8
 };
 
 typedef struct buffer {
     size_t start;
     size_t end;
-    char bytes[CAPACITY + sizeof(uint64_t)];
+    char bytes[LEAD + CAPACITY + sizeof(uint64_t)];
 } buffer;
+
+/* One read of the file. */
+typedef struct attempt {
+    unsigned wanted;
+    int got;
+    int failure; /* errno */
+} attempt;
 
 struct jk_input {
     char *name;
@@ -30,6 +38,8 @@ struct jk_input {
     size_t lines;
     buffer *ready;
     buffer *encoded; /* only while converting */
+    buffer *spare;
+    attempt ahead; /* into the spare; zeroed when that holds nothing */
     iconv_t converter;
     uint64_t size; /* as it is stored; 0 for a pipe */
     uint64_t unpacked;
@@ -55,26 +65,62 @@ static void tell_progress(const jk_input *input)
                     input->progress_context);
 }
 
-static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
+static attempt try_reading(jk_input *input, char *into, size_t wanted)
 {
-    compact(into);
-    if (input->file_ended || into->end == CAPACITY)
-        return JK_OK;
-    unsigned wanted = (unsigned)(CAPACITY - into->end);
-    int got = gzread(input->file, into->bytes + into->end, wanted);
+    int got = gzread(input->file, into, (unsigned)wanted);
+    return (attempt){(unsigned)wanted, got, errno};
+}
+
+static jk_status accept_bytes(jk_input *input, buffer *into, attempt read, jk_error **error)
+{
     int code = Z_OK;
     gzerror(input->file, &code);
     if (code == Z_ERRNO)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot read it: %s", input->name,
-                       jk_errno_text(errno));
-    if (got < 0)
+                       jk_errno_text(read.failure));
+    if (read.got < 0)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: its gzip data is damaged", input->name);
     input->cut = code == Z_BUF_ERROR;
-    input->file_ended = (unsigned)got < wanted;
-    into->end += (size_t)got;
-    input->unpacked += (uint64_t)got;
+    input->file_ended = (unsigned)read.got < read.wanted;
+    into->end += (size_t)read.got;
+    input->unpacked += (uint64_t)read.got;
     tell_progress(input);
     return JK_OK;
+}
+
+static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
+{
+    compact(into);
+    if (input->file_ended || into->end >= CAPACITY)
+        return JK_OK;
+    return accept_bytes(input, into,
+                        try_reading(input, into->bytes + into->end, CAPACITY - into->end), error);
+}
+
+void jk_input_read_ahead(jk_input *input)
+{
+    if (input->encoded || input->file_ended || input->ahead.wanted)
+        return;
+    if (input->spare || (input->spare = calloc(1, sizeof *input->spare)))
+        input->ahead = try_reading(input, input->spare->bytes + LEAD, CAPACITY);
+}
+
+/* The two buffers change places, and only the few bytes that were left are copied. */
+static jk_status take_ahead(jk_input *input, jk_error **error)
+{
+    buffer *old = input->ready;
+    buffer *next = input->spare;
+    attempt read = input->ahead;
+    size_t left = old->end - old->start;
+    if (left > LEAD)
+        return JK_OK; /* that line is too long already */
+    next->start = LEAD - left;
+    next->end = LEAD;
+    memcpy(next->bytes + next->start, old->bytes + old->start, left);
+    input->ready = next;
+    input->spare = old;
+    input->ahead = (attempt){0};
+    return accept_bytes(input, next, read, error);
 }
 
 static jk_status convert(jk_input *input, jk_error **error)
@@ -100,8 +146,9 @@ static jk_status convert(jk_input *input, jk_error **error)
 
 static jk_status refill(jk_input *input, jk_error **error)
 {
-    jk_status status =
-        input->encoded ? convert(input, error) : read_file(input, input->ready, error);
+    jk_status status = input->encoded        ? convert(input, error)
+                       : input->ahead.wanted ? take_ahead(input, error)
+                                             : read_file(input, input->ready, error);
     input->ready->bytes[input->ready->end] = '\0';
     return status;
 }
@@ -159,6 +206,7 @@ void jk_input_close(jk_input *input)
         gzclose(input->file);
     if (input->converter)
         iconv_close(input->converter);
+    free(input->spare);
     free(input->encoded);
     free(input->ready);
     free(input->name);
@@ -194,7 +242,8 @@ double jk_input_part_taken(const jk_input *input)
 {
     double read = input->size ? (double)gzoffset(input->file) / (double)input->size : 1;
     double held = (double)(input->ready->end - input->ready->start);
-    double taken = read * (1 - held / (double)input->unpacked);
+    double taken =
+        read * ((double)input->unpacked - held) / ((double)input->unpacked + input->ahead.got);
     return input->size && taken > 0 && taken < 1 ? taken : 1;
 }
 
@@ -229,10 +278,10 @@ jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **err
 
 jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk_error **error)
 {
-    buffer *ready = input->ready;
     for (*got = 0; *got < size;) {
-        if (ready->start == ready->end)
+        if (input->ready->start == input->ready->end)
             JK_TRY(refill(input, error));
+        buffer *ready = input->ready;
         size_t held = ready->end - ready->start;
         size_t taken = held < size - *got ? held : size - *got;
         if (taken == 0)
@@ -284,6 +333,7 @@ jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
     /* The byte after the break has to be in sight too: it may be the LF of a CRLF. */
     if (ready->start + length + 1 >= ready->end) {
         JK_TRY(refill(input, error));
+        ready = input->ready;
         length = measure_line(ready);
     }
     *line = (jk_line){.length = length, .number = input->lines + 1};

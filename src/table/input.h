@@ -32,6 +32,10 @@ const char *jk_input_head(const jk_input *input, size_t *size);
 /* Takes that much of the head, which must be so many whole lines. Returns the last one's number. */
 size_t jk_input_pass(jk_input *input, size_t size, size_t lines);
 
+/* Reads what follows the head, for a later call to find, and to fail on if need be. Other threads
+ * may read the head's bytes meanwhile. */
+void jk_input_read_ahead(jk_input *input);
+
 /* From here on the input is text in `encoding` (NULL for UTF-8), given as UTF-8 without a BOM. */
 JK_MUST_CHECK jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **error);
 
