@@ -30,18 +30,6 @@ void jk_thread_join(jk_thread *thread)
     thread->running = false;
 }
 
-void jk_run_both(void *(*body)(void *), void *first, void *second, bool worth)
-{
-    cpu_set_t cpus;
-    jk_thread other = {0};
-    bool beside = worth && sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1 &&
-                  jk_thread_start(&other, "jk-half", body, second, NULL) == JK_OK;
-    body(first);
-    if (!beside)
-        body(second);
-    jk_thread_join(&other);
-}
-
 enum {
     /* The work is bound by memory well before this, and a login node has other users. */
     MOST_WORKERS = 16

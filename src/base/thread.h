@@ -19,10 +19,6 @@ JK_MUST_CHECK jk_status jk_thread_start(jk_thread *thread, const char *name, voi
 /* Does nothing unless the thread has started. */
 void jk_thread_join(jk_thread *thread);
 
-/* Calls `body` on both arguments: side by side if that is `worth` a thread and there is a second
- * CPU, and otherwise in turn. */
-void jk_run_both(void *(*body)(void *), void *first, void *second, bool worth);
-
 /* How many threads jk_run_parts would use at most: the CPUs that this thread may run on. */
 size_t jk_worker_count(void);
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/thread.h"
-
 bool jk_curve_reserve(jk_curve *curve, size_t capacity)
 {
     double **arrays[] = {&curve->time_s, &curve->power_w, &curve->energy_j, &curve->gap_s};
@@ -24,6 +22,7 @@ void jk_curve_free(jk_curve *curve)
     free(curve->gap_s);
     free(curve->block_peak_w);
     free(curve->block_energy_j);
+    free(curve->block_scatter_j2);
     if (curve->view)
         curve->view->free(curve->view);
     *curve = (jk_curve){0};
@@ -91,71 +90,6 @@ void jk_curve_read(const jk_curve *curve, size_t first, size_t count, double *ti
         memcpy(time_s, curve->time_s + first, count * sizeof *time_s);
     if (!curve->view && count && power_w)
         memcpy(power_w, curve->power_w + first, count * sizeof *power_w);
-}
-
-typedef struct blocks {
-    const jk_curve *curve;
-    void (*visit)(const jk_curve *curve, size_t block, void *context);
-    void *context;
-    size_t first;
-    size_t end;
-} blocks;
-
-static void *visit_blocks(void *argument)
-{
-    const blocks *own = argument;
-    for (size_t block = own->first; block < own->end; block++)
-        own->visit(own->curve, block, own->context);
-    return NULL;
-}
-
-void jk_curve_each_block(const jk_curve *curve,
-                         void (*visit)(const jk_curve *curve, size_t block, void *context),
-                         void *context)
-{
-    size_t count = (curve->count + JK_CURVE_BLOCK - 1) / JK_CURVE_BLOCK;
-    blocks first = {curve, visit, context, 0, count / 2};
-    blocks second = {curve, visit, context, count / 2, count};
-    jk_run_both(visit_blocks, &first, &second, curve->count >= JK_LONG_CURVE);
-}
-
-/* Notes its peak, and in the next block's place its own energy: NaN if it is not whole. */
-static void sum_block(const jk_curve *curve, size_t block, void *longest_s)
-{
-    /* With the next block's first point, where the last step ends. */
-    double time_s[JK_CURVE_BLOCK + 1];
-    double power_w[JK_CURVE_BLOCK + 1];
-    size_t first = block * JK_CURVE_BLOCK;
-    size_t own = jk_block_of(first, curve->count);
-    size_t count = own + (first + own < curve->count);
-    jk_curve_read(curve, first, count, time_s, power_w);
-    double peak_w = power_w[0];
-    double step_s = 0;
-    double twice_j = 0;
-    for (size_t i = 1; i < count; i++) {
-        double own_s = time_s[i] - time_s[i - 1];
-        peak_w = power_w[i - 1] > peak_w ? power_w[i - 1] : peak_w;
-        step_s = own_s > step_s ? own_s : step_s;
-        twice_j += (power_w[i] + power_w[i - !curve->stepped]) * own_s;
-    }
-    bool whole = isfinite(twice_j + power_w[0]) && step_s <= *(const double *)longest_s;
-    curve->block_peak_w[block] = fmax(peak_w, power_w[own - 1]);
-    curve->block_energy_j[block + 1] = whole ? twice_j / 2 : NAN;
-}
-
-bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole)
-{
-    size_t count = curve->count / JK_CURVE_BLOCK + 2;
-    curve->view = view;
-    curve->block_peak_w = calloc(count, sizeof(double));
-    curve->block_energy_j = calloc(count, sizeof(double));
-    if (!curve->block_peak_w || !curve->block_energy_j)
-        return false;
-    jk_curve_each_block(curve, sum_block, &longest_s);
-    for (size_t block = 1; block < count; block++)
-        curve->block_energy_j[block] += curve->block_energy_j[block - 1];
-    *whole = !isnan(curve->block_energy_j[count - 1]);
-    return true;
 }
 
 /* A stored copy, whose power is gain x power + offset. */

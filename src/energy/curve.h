@@ -38,7 +38,8 @@ typedef struct jk_curve {
     double *gap_s;    /* the time in gaps since the first point */
     /* ...or it has a view, and then no gap. */
     jk_curve_view *view;
-    double *block_energy_j; /* up to each block's first point */
+    double *block_energy_j;   /* up to each block's first point */
+    double *block_scatter_j2; /* likewise; see scatter.h */
 } jk_curve;
 
 /* Gives a curve that has its count a view, which it takes over. `*whole` is false if a point is not
@@ -109,11 +110,6 @@ static inline size_t jk_block_of(size_t first, size_t end)
 {
     return end - first < JK_CURVE_BLOCK ? end - first : JK_CURVE_BLOCK;
 }
-
-/* Visits every block, in no order, and those of a long curve on two threads. */
-void jk_curve_each_block(const jk_curve *curve,
-                         void (*visit)(const jk_curve *curve, size_t block, void *context),
-                         void *context);
 
 /* The integral over some points that have no gap between them. */
 static inline double jk_points_energy(bool stepped, const double *time_s, const double *power_w,

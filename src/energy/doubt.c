@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "energy/derivative.h"
+#include "energy/scatter.h"
 
 typedef struct doubter {
     const jk_curve *raw;
@@ -69,34 +70,6 @@ static double lag_effect_w(const doubter *state, jk_interval time)
     return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
 }
 
-/* An instant reading stands for its whole step. How far it lies from the line between its
- * neighbours shows how badly. Of a block's worth of points at most. */
-static double scatter_of(const jk_curve *raw, size_t first, size_t count)
-{
-    double time_s[JK_CURVE_BLOCK + 2];
-    double power_w[JK_CURVE_BLOCK + 2];
-    size_t from = first ? first - 1 : 0;
-    size_t read = first + count + (first + count < raw->count) - from;
-    bool gapless = jk_curve_gaps_s(raw) == 0;
-    jk_curve_read(raw, from, read, time_s, power_w);
-    double sum = 0;
-    for (size_t i = 1; i + 1 < read; i++) {
-        double off_w = power_w[i] - (power_w[i - 1] + power_w[i + 1]) / 2;
-        double step_s = (time_s[i + 1] - time_s[i - 1]) / 2;
-        if (gapless ||
-            (!jk_curve_gap_before(raw, from + i) && !jk_curve_gap_before(raw, from + i + 1)))
-            sum += off_w * off_w * step_s * step_s;
-    }
-    return sum / 1.5;
-}
-
-static double scatter_before(const doubter *state, double time_s)
-{
-    size_t point = jk_curve_find(state->raw, time_s);
-    size_t rest = point % JK_CURVE_BLOCK;
-    return state->scatter_j2[point / JK_CURVE_BLOCK] + scatter_of(state->raw, point - rest, rest);
-}
-
 static void answer(const doubter *state, jk_question *question)
 {
     double lag_w = 0;
@@ -108,34 +81,18 @@ static void answer(const doubter *state, jk_question *question)
             lag_w += lag_effect_w(state, time);
         if (state->scatter_j2)
             question->doubt.noise_j2 +=
-                fmax(0, scatter_before(state, time.end_s) - scatter_before(state, time.start_s));
+                fmax(0, jk_scatter_before(state->raw, state->scatter_j2, time.end_s) -
+                            jk_scatter_before(state->raw, state->scatter_j2, time.start_s));
     }
     /* That is the error itself, so the bound needs some room beyond it. */
     question->doubt.bias_j += 1.25 * fabs(lag_w) * state->lag_s;
     question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
 }
 
-static void note_scatter(const jk_curve *raw, size_t block, void *sums)
-{
-    size_t first = block * JK_CURVE_BLOCK;
-    ((double *)sums)[block + 1] = scatter_of(raw, first, jk_block_of(first, raw->count));
-}
-
-static double *sum_scatter(const jk_curve *raw)
-{
-    size_t count = raw->count / JK_CURVE_BLOCK + 2;
-    double *sums = calloc(count, sizeof *sums);
-    if (sums)
-        jk_curve_each_block(raw, note_scatter, sums);
-    for (size_t block = 1; sums && block < count; block++)
-        sums[block] += sums[block - 1];
-    return sums;
-}
-
 bool jk_doubt_integrals(const jk_curve *raw, const jk_curve *curve, const jk_channel *channel,
                         jk_response response, jk_question *questions, size_t count)
 {
-    doubter state = {raw, curve, .scatter_j2 = raw->stepped ? NULL : sum_scatter(raw)};
+    doubter state = {raw, curve, .scatter_j2 = raw->stepped ? NULL : jk_scatter_sums(raw)};
     if (!raw->stepped && !state.scatter_j2)
         return false;
     if (curve != raw) {

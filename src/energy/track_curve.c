@@ -1,6 +1,7 @@
 /* Any channel's raw curve, by the cheapest way that its samples allow. */
 #include <stdlib.h>
 
+#include "base/vector.h"
 #include "energy/curve_sum.h"
 #include "energy/predictor.h"
 #include "energy/raw.h"
@@ -15,8 +16,8 @@ typedef struct sample_view {
 
 /* One unbroken beat needs no division for each row, which would take a third of a scope's analysis.
  */
-static void read_times(const jk_trace *trace, const jk_series *series, size_t first, int count,
-                       double *time_s)
+JK_VECTORISED static void read_times(const jk_trace *trace, const jk_series *series, size_t first,
+                                     int count, double *time_s)
 {
     if (series->beats.count == 1) {
         double start_s = jk_axis_seconds(trace, series->beats.items->beat.start_ns);
@@ -26,13 +27,14 @@ static void read_times(const jk_trace *trace, const jk_series *series, size_t fi
         return;
     }
     int64_t times_ns[JK_CURVE_BLOCK];
+    int64_t zero_ns = trace->zero_ns;
     jk_series_read(series, first, (size_t)count, times_ns);
     for (int i = 0; i < count; i++)
-        time_s[i] = jk_axis_seconds(trace, times_ns[i]);
+        time_s[i] = jk_double_of(times_ns[i] - zero_ns) / 1e9;
 }
 
-static void read_samples(const jk_curve_view *view, size_t first, size_t count, double *time_s,
-                         double *power_w)
+JK_VECTORISED static void read_samples(const jk_curve_view *view, size_t first, size_t count,
+                                       double *time_s, double *power_w)
 {
     const sample_view *own = (const sample_view *)view;
     const jk_track *track = &own->trace->tracks.items[own->tracks[0]];

@@ -54,7 +54,7 @@ TEST(an_outline_keeps_its_budget_and_the_error_that_it_states)
             double true_w = jk_curve_power_at(&curve, (double)half / 2);
             double drawn_w = outline_at(&outline, (double)half / 2, &next);
             assert_true(isnan(true_w) == isnan(drawn_w));
-            assert_false(fabs(drawn_w - true_w) > outline.error_w + 1e-9);
+            assert_true(isnan(true_w) || fabs(drawn_w - true_w) <= outline.error_w + 1e-9);
         }
         jk_outline_free(&outline);
         jk_curve_free(&curve);

@@ -1,0 +1,73 @@
+/* The one pass over a curve that is not stored, which sums each block of it. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "base/vector.h"
+#include "energy/scatter.h"
+
+enum {
+    PART_BLOCKS = JK_LONG_CURVE / JK_CURVE_BLOCK / 2
+};
+
+typedef struct pass {
+    const jk_curve *curve;
+    size_t blocks;
+    double longest_s;
+} pass;
+
+/* Notes its peak, and in the next block's place its own sums. Its energy is NaN if it is not whole.
+ */
+JK_VECTORISED static void sum_block(const jk_curve *curve, size_t block, double longest_s)
+{
+    jk_neighbourhood near;
+    size_t first = block * JK_CURVE_BLOCK;
+    size_t own = jk_block_of(first, curve->count);
+    jk_neighbourhood_read(&near, curve, first, own);
+    /* From its first point to the next block's, where the last step ends. */
+    size_t count = near.count - (first - near.first);
+    const double *time_s = near.time_s + (first - near.first);
+    const double *power_w = near.power_w + (first - near.first);
+    const double *start_w = power_w + curve->stepped;
+    double peak_w = power_w[0];
+    double step_s = 0;
+    double twice_j = 0;
+#pragma omp simd reduction(max : peak_w, step_s) reduction(+ : twice_j)
+    for (size_t i = 1; i < count; i++) {
+        double own_s = time_s[i] - time_s[i - 1];
+        peak_w = power_w[i - 1] > peak_w ? power_w[i - 1] : peak_w;
+        step_s = own_s > step_s ? own_s : step_s;
+        twice_j += (power_w[i] + start_w[i - 1]) * own_s;
+    }
+    bool whole = isfinite(twice_j + power_w[0]) && step_s <= longest_s;
+    curve->block_peak_w[block] = fmax(peak_w, power_w[own - 1]);
+    curve->block_energy_j[block + 1] = whole ? twice_j / 2 : NAN;
+    curve->block_scatter_j2[block + 1] = jk_neighbourhood_scatter(&near, curve);
+}
+
+static void sum_part(void *context, size_t part)
+{
+    const pass *own = context;
+    size_t end = (part + 1) * PART_BLOCKS;
+    for (size_t block = part * PART_BLOCKS; block < end && block < own->blocks; block++)
+        sum_block(own->curve, block, own->longest_s);
+}
+
+bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole)
+{
+    pass own = {curve, (curve->count + JK_CURVE_BLOCK - 1) / JK_CURVE_BLOCK, longest_s};
+    size_t count = curve->count / JK_CURVE_BLOCK + 2;
+    curve->view = view;
+    curve->block_peak_w = calloc(count, sizeof(double));
+    curve->block_energy_j = calloc(count, sizeof(double));
+    curve->block_scatter_j2 = calloc(count, sizeof(double));
+    if (!curve->block_peak_w || !curve->block_energy_j || !curve->block_scatter_j2)
+        return false;
+    jk_run_parts(sum_part, &own, (own.blocks + PART_BLOCKS - 1) / PART_BLOCKS);
+    for (size_t block = 1; block < count; block++) {
+        curve->block_energy_j[block] += curve->block_energy_j[block - 1];
+        curve->block_scatter_j2[block] += curve->block_scatter_j2[block - 1];
+    }
+    *whole = !isnan(curve->block_energy_j[count - 1]);
+    return true;
+}
