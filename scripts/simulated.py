@@ -44,7 +44,8 @@ class Load:
 
 @dataclass(frozen=True)
 class Sensor:
-    """`kind` is lag, boxcar or counter. It is polled a little less often than `poll_s`."""
+    """`kind` is lag, boxcar or counter. It is polled a little less often than `poll_s`, unless
+    the polls are `even`."""
 
     kind: str
     constant_s: float
@@ -52,6 +53,7 @@ class Sensor:
     noise_w: float = 0
     update_s: float = 0
     poll_s: float = 0.014
+    even: bool = False
 
     @property
     def response(self) -> str:
@@ -87,7 +89,7 @@ class Sensor:
                 noisy = values[updated - 1] + rng.gauss(0, self.noise_w)
                 shown_tick, shown = updated, round(noisy / self.step) * self.step
             rows.append(f"{tick * TICK_S:.6f},{shown:.4f}")
-            tick += round(self.poll_s / TICK_S) + rng.randrange(3)
+            tick += round(self.poll_s / TICK_S) + (0 if self.even else rng.randrange(3))
         path.write_text("\n".join(rows) + "\n")
         return path
 

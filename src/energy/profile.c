@@ -88,20 +88,26 @@ static jk_status take_document(jk_profile *profile, json_t *document, const char
     return JK_OK;
 }
 
+jk_status jk_profile_load(jk_profile *profile, FILE *file, const char *path, jk_error **error)
+{
+    json_error_t problem;
+    json_t *document = json_loadf(file, 0, &problem);
+    if (!document)
+        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%d: it is not a profile: %s", path,
+                       problem.line, problem.text);
+    jk_status status = take_document(profile, document, path, error);
+    json_decref(document);
+    return status;
+}
+
 jk_status jk_profile_read(jk_profile *profile, const char *path, jk_error **error)
 {
     FILE *file = fopen(path, "re");
     if (!file)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot open it: %s", path,
                        jk_errno_text(errno));
-    json_error_t problem;
-    json_t *document = json_loadf(file, 0, &problem);
+    jk_status status = jk_profile_load(profile, file, path, error);
     fclose(file);
-    if (!document)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%d: it is not a profile: %s", path,
-                       problem.line, problem.text);
-    jk_status status = take_document(profile, document, path, error);
-    json_decref(document);
     return status;
 }
 

@@ -32,6 +32,9 @@ extern const char *const jk_response_kinds[3];
 
 /* Adds the file's entries. */
 JK_MUST_CHECK jk_status jk_profile_read(jk_profile *profile, const char *path, jk_error **error);
+/* The same from a stream that the caller opens and closes. `path` is for messages. */
+JK_MUST_CHECK jk_status jk_profile_load(jk_profile *profile, FILE *file, const char *path,
+                                        jk_error **error);
 void jk_profile_free(jk_profile *profile);
 
 /* NULL without memory. */
