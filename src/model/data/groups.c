@@ -44,14 +44,21 @@ bool jk_group_rows(jk_groups *groups, const jk_samples *samples, const jk_indexe
     bool room = JK_TAKE(pool, groups->of, rows->count);
     for (size_t i = 0; room && i < rows->count; i++) {
         uint64_t key = key_of(&samples->rows.items[rows->items[i]], by);
-        if (jk_map_get(&places, key) == JK_NO_INDEX)
-            room = jk_map_set(&places, key, 0) && JK_PUSH(keys, key);
+        bool same = i > 0 && key == keys.items[groups->of[i - 1]];
+        groups->of[i] = same ? groups->of[i - 1] : jk_map_get(&places, key);
+        if (groups->of[i] == JK_NO_INDEX) {
+            groups->of[i] = keys.count;
+            room = jk_map_set(&places, key, keys.count) && JK_PUSH(keys, key);
+        }
     }
+    /* So far they are numbered as they came. */
+    size_t *ranks = NULL;
+    room = room && JK_TAKE(pool, ranks, keys.count);
     jk_sort(keys.items, keys.count, sizeof *keys.items, compare_keys);
     for (size_t i = 0; room && i < keys.count; i++)
-        room = jk_map_set(&places, keys.items[i], i);
+        ranks[jk_map_get(&places, keys.items[i])] = i;
     for (size_t i = 0; room && i < rows->count; i++)
-        groups->of[i] = jk_map_get(&places, key_of(&samples->rows.items[rows->items[i]], by));
+        groups->of[i] = ranks[groups->of[i]];
     groups->count = keys.count;
     free(keys.items);
     jk_map_free(&places);

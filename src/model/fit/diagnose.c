@@ -3,6 +3,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "model/fit/fitting.h"
+#include "model/fit/folds.h"
 #include "model/numeric/gram.h"
 
 /* The usual mark: nine tenths of a counter's variance is the others'. */
@@ -18,14 +19,36 @@ static bool same_clock(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
-static void add_refit(const jk_model *model, const jk_model *refit, jk_moments *moments)
+typedef struct jackknife {
+    const jk_model_fitting *fitting;
+    jk_moments *moments; /* of each coefficient */
+} jackknife;
+
+/* It borrows all but its coefficients from the whole model. */
+static jk_status refit_fold(const void *context, const jk_indexes *others, jk_model **refit)
 {
+    const jk_model_fitting *fitting = ((const jackknife *)context)->fitting;
+    *refit = malloc(sizeof **refit);
+    if (!*refit)
+        return JK_ERROR_MEMORY;
+    **refit = *fitting->trained.model;
+    (*refit)->pool = (jk_pool){0};
+    (*refit)->names = (jk_names){0};
+    return jk_fit_coefficients(*refit, &fitting->job, jk_fitting_trial(fitting), others, NULL);
+}
+
+static void add_refit(void *context, size_t fold, const jk_model *refit)
+{
+    (void)fold;
+    const jackknife *state = context;
+    const jk_model *model = state->fitting->trained.model;
     const jk_coefficients *own = model->fits;
-    for (const jk_coefficients *fit = refit->fits; fit < refit->fits + refit->fit_count; fit++) {
+    for (size_t i = 0; refit && i < refit->fit_count; i++) {
+        const jk_coefficients *fit = &refit->fits[i];
         while (!same_clock(own->mhz, fit->mhz) || !same_clock(own->memory_mhz, fit->memory_mhz))
             own++;
         for (size_t j = 0; j < model->term_count; j++)
-            jk_moments_add(&moments[(size_t)(own - model->fits) * model->term_count + j],
+            jk_moments_add(&state->moments[(size_t)(own - model->fits) * model->term_count + j],
                            fit->values[j]);
     }
 }
@@ -38,23 +61,12 @@ static bool find_intervals(jk_model_fitting *fitting, jk_pool *pool)
     const jk_indexes *rows = &fitting->train.rows;
     size_t count = model->fit_count * model->term_count;
     jk_groups folds;
-    jk_indexes others = {0};
     jk_moments *moments = NULL;
     if (!JK_TAKE(&fitting->pool, fitting->intervals, count) || !JK_TAKE(pool, moments, count) ||
-        !JK_TAKE(pool, others.items, rows->count) ||
-        !jk_fold_rows(&folds, &fitting->samples, rows, MOST_REFITS, pool))
+        !jk_fold_rows(&folds, &fitting->samples, rows, MOST_REFITS, pool) ||
+        !jk_refit_folds(
+            &(jk_refitting){&folds, rows, refit_fold, add_refit, &(jackknife){fitting, moments}}))
         return false;
-    jk_status status = JK_OK;
-    for (size_t fold = 0; status != JK_ERROR_MEMORY && fold < folds.count; fold++) {
-        jk_model refit = *model;
-        refit.pool = (jk_pool){0};
-        jk_rows_outside(&folds, rows, fold, &others);
-        status =
-            jk_fit_coefficients(&refit, &fitting->job, jk_fitting_trial(fitting), &others, NULL);
-        if (status == JK_OK)
-            add_refit(model, &refit, moments);
-        jk_pool_free(&refit.pool);
-    }
     for (size_t i = 0; i < count; i++) {
         double value = model->fits[i / model->term_count].values[i % model->term_count];
         /* A fold that could not be refitted is the one that the coefficient rests on. */
@@ -64,7 +76,7 @@ static bool find_intervals(jk_model_fitting *fitting, jk_pool *pool)
         double floor = model->kind == JK_MODEL_PHYSICAL && value < half ? 0 : value - half;
         fitting->intervals[i] = (jk_range){floor, value + half};
     }
-    return status != JK_ERROR_MEMORY;
+    return true;
 }
 
 /* 1 / (1 - R^2) of one counter on the others, from their correlations. */

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "model/fit/folds.h"
 #include "model/power/prediction.h"
 
 enum {
@@ -12,12 +13,17 @@ enum {
     FORMS = 2 * JK_FORM_QMLR_I
 };
 
-static jk_status train(jk_model_fitting *fitting, const jk_job *job, const jk_indexes *rows,
-                       jk_trained *trained, jk_error **error)
+static void count_fit(jk_model_fitting *fitting)
 {
     if (fitting->on_progress)
         fitting->on_progress(fitting->fits_done++, fitting->fits, fitting->context);
-    return jk_train(job, rows, trained, error);
+}
+
+static jk_status train(jk_model_fitting *fitting, const jk_job *job, jk_trained *trained,
+                       jk_error **error)
+{
+    count_fit(fitting);
+    return jk_train(job, &fitting->train.rows, trained, error);
 }
 
 static double *unknown_powers(const jk_samples *samples, jk_pool *pool)
@@ -28,28 +34,47 @@ static double *unknown_powers(const jk_samples *samples, jk_pool *pool)
     return power_w;
 }
 
-/* Sets the rows' places in `power_w`. */
-static jk_status predict(const jk_model *model, const jk_samples *samples, const jk_indexes *rows,
-                         double *power_w, jk_binding *binding, jk_error **error)
-{
-    if (!power_w)
-        return jk_fail_memory(error);
-    JK_TRY(jk_model_bind(binding, model, samples, error));
-    jk_binding_predict(binding, rows, power_w);
-    return JK_OK;
-}
-
 /* `outside` is NULL, or gets how many rows lie outside the training range, with a warning. */
 static jk_status score_side(const jk_model *model, const jk_side *side, jk_scores *scores,
                             size_t *outside, jk_pool *pool, jk_error **error)
 {
     jk_binding binding;
     double *power_w = unknown_powers(side->samples, pool);
-    JK_TRY(predict(model, side->samples, &side->rows, power_w, &binding, error));
+    if (!power_w)
+        return jk_fail_memory(error);
+    JK_TRY(jk_model_bind(&binding, model, side->samples, error));
+    jk_binding_predict(&binding, &side->rows, power_w);
     if (outside)
         *outside = jk_binding_warn(&binding, &side->rows, power_w, "test rows");
     return jk_score_rows(scores, side->samples, &side->rows, power_w, pool) ? JK_OK
                                                                             : jk_fail_memory(error);
+}
+
+typedef struct validation {
+    jk_model_fitting *fitting;
+    const jk_job *job;
+    const jk_groups *folds;
+    double *power_w;
+} validation;
+
+static jk_status train_fold(const void *context, const jk_indexes *others, jk_model **model)
+{
+    const validation *state = context;
+    jk_trained trained;
+    jk_status status = jk_train(state->job, others, &trained, NULL);
+    *model = trained.model;
+    free(trained.trials.items);
+    return status;
+}
+
+static void predict_fold(void *context, size_t fold, const jk_model *model)
+{
+    validation *state = context;
+    jk_binding binding;
+    jk_indexes left_out = jk_group(state->folds, fold);
+    count_fit(state->fitting);
+    if (model && jk_model_bind(&binding, model, state->job->samples, NULL) == JK_OK)
+        jk_binding_predict(&binding, &left_out, state->power_w);
 }
 
 /* Each fold is predicted by a model whose counters, kind and voltages were chosen without it. A
@@ -59,21 +84,10 @@ static jk_status cross_validate(jk_model_fitting *fitting, const jk_job *job,
                                 jk_error **error)
 {
     const jk_indexes *rows = &fitting->train.rows;
-    jk_indexes others = {0};
-    double *power_w = unknown_powers(job->samples, pool);
-    jk_status status =
-        power_w && JK_TAKE(pool, others.items, rows->count) ? JK_OK : JK_ERROR_MEMORY;
-    for (size_t fold = 0; status != JK_ERROR_MEMORY && fold < folds->count; fold++) {
-        jk_trained trained;
-        jk_binding binding;
-        jk_indexes left_out = jk_group(folds, fold);
-        jk_rows_outside(folds, rows, fold, &others);
-        status = train(fitting, job, &others, &trained, NULL);
-        if (status == JK_OK)
-            status = predict(trained.model, job->samples, &left_out, power_w, &binding, NULL);
-        jk_trained_free(&trained);
-    }
-    return status != JK_ERROR_MEMORY && jk_score_rows(scores, job->samples, rows, power_w, pool)
+    validation state = {fitting, job, folds, unknown_powers(job->samples, pool)};
+    return state.power_w &&
+                   jk_refit_folds(&(jk_refitting){folds, rows, train_fold, predict_fold, &state}) &&
+                   jk_score_rows(scores, job->samples, rows, state.power_w, pool)
                ? JK_OK
                : jk_fail_memory(error);
 }
@@ -88,7 +102,7 @@ static jk_status compare_form(jk_model_fitting *fitting, const jk_groups *folds,
     jk_pool pool = {0};
     jk_trained trained;
     jk_scores cv = {.errors = form->cv}, test = {.errors = form->test};
-    jk_status status = train(fitting, &job, &fitting->train.rows, &trained, NULL);
+    jk_status status = train(fitting, &job, &trained, NULL);
     if (status == JK_OK && trained.model->needs[JK_USE_TEMPERATURE] == form->temperature) {
         const jk_set *set = &trained.trials.items[trained.chosen].set;
         form->terms = trained.model->term_count;
@@ -140,7 +154,7 @@ static jk_status fit(jk_model_fitting *f, bool compare, jk_error **error)
     size_t forms = jk_samples_have(job->samples, JK_USE_TEMPERATURE) ? FORMS : FORMS / 2;
     f->folds = folds.count;
     f->fits = (folds.count + 1) * (compare ? forms + 1 : 1);
-    JK_TRY(train(f, job, &f->train.rows, &f->trained, error));
+    JK_TRY(train(f, job, &f->trained, error));
     JK_TRY(score_side(f->trained.model, &f->train, &f->in_sample, NULL, &f->pool, error));
     if (f->test.rows.count)
         JK_TRY(score_side(f->trained.model, &f->test, &f->tested, &f->test_rows_outside, &f->pool,

@@ -18,6 +18,8 @@ typedef struct training {
     jk_trained *trained;
     jk_pool pool;
     const double *correlations;
+    jk_model *bare; /* of the latest recipe, and its scorer */
+    jk_scorer *scorer;
 } training;
 
 static bool add_recipe(training *t, jk_recipe recipe)
@@ -146,24 +148,43 @@ static jk_status borrow_curve(training *t, const jk_trial *trial, jk_model *bare
     return status;
 }
 
+/* Physical recipes differ only in their terms and weights, unless their voltage is learnt. */
+static bool operate_alike(const jk_model *a, const jk_model *b)
+{
+    return a->kind == JK_MODEL_PHYSICAL && b->kind == JK_MODEL_PHYSICAL &&
+           (a->voltage_source != JK_VOLTAGE_LEARNT ||
+            (a->voltage.points[0].mhz == b->voltage.points[0].mhz &&
+             a->voltage.points[1].volts == b->voltage.points[1].volts));
+}
+
+static jk_status prepare_scorer(training *t, const jk_trial *trial, jk_error **error)
+{
+    jk_model *before = t->bare;
+    t->bare = jk_shape_model(t->job, trial->recipe, t->rows);
+    jk_status status = t->bare ? borrow_curve(t, trial, t->bare, error) : jk_fail_memory(error);
+    bool kept = status == JK_OK && before && operate_alike(before, t->bare);
+    jk_model_free(before);
+    JK_TRY(status);
+    if (kept)
+        return jk_scorer_take_recipe(t->scorer, trial->recipe, t->bare) ? JK_OK
+                                                                        : jk_fail_memory(error);
+    jk_scorer_free(t->scorer);
+    t->scorer = jk_scorer_new(t->job, trial->recipe, t->bare, t->rows);
+    return t->scorer ? JK_OK : jk_fail_memory(error);
+}
+
 static jk_status try_recipe(training *t, jk_trial *trial, jk_error **error)
 {
     jk_search search = {t->job, .correlations = t->correlations};
     if (t->trained->trials.count == 1 && t->job->search == JK_SEARCH_DEFAULT)
         return jk_search_run(search, &trial->set, error);
-    jk_model *bare = jk_shape_model(t->job, trial->recipe, t->rows);
-    jk_status status = bare ? borrow_curve(t, trial, bare, error) : jk_fail_memory(error);
-    if (status == JK_OK) {
-        search.scorer = jk_scorer_new(t->job, trial->recipe, bare, t->rows);
-        status = search.scorer ? jk_search_run(search, &trial->set, error) : jk_fail_memory(error);
-    }
-    if (status == JK_OK) {
-        trial->error_pct = jk_scorer_grade(search.scorer, &trial->set).mean_pct;
-        status = jk_scorer_failed(search.scorer) ? jk_fail_memory(error) : JK_OK;
-    }
-    jk_scorer_free(search.scorer);
-    jk_model_free(bare);
-    return status;
+    JK_TRY(prepare_scorer(t, trial, error));
+    search.scorer = t->scorer;
+    JK_TRY(jk_search_run(search, &trial->set, error));
+    jk_grade grade;
+    jk_scorer_grade(t->scorer, &trial->set, 1, &grade);
+    trial->error_pct = grade.mean_pct;
+    return jk_scorer_failed(t->scorer) ? jk_fail_memory(error) : JK_OK;
 }
 
 static jk_status train(training *t, jk_error **error)
@@ -181,6 +202,8 @@ static jk_status train(training *t, jk_error **error)
         if (trials[i].error_pct + 1e-6 < trials[trained->chosen].error_pct * (1 - gain))
             trained->chosen = i;
     }
+    jk_scorer_free(t->scorer); /* the last fit needs as much memory again */
+    t->scorer = NULL;
     JK_TRY(shape_whole(t, &trials[trained->chosen], &trained->model, error));
     return jk_fit_coefficients(trained->model, t->job, &trials[trained->chosen], t->rows, error);
 }
@@ -190,6 +213,8 @@ jk_status jk_train(const jk_job *job, const jk_indexes *rows, jk_trained *traine
     *trained = (jk_trained){0};
     training t = {job, rows, .trained = trained};
     jk_status status = train(&t, error);
+    jk_scorer_free(t.scorer);
+    jk_model_free(t.bare);
     jk_pool_free(&t.pool);
     return status;
 }

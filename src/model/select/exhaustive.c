@@ -146,11 +146,10 @@ jk_status jk_search_exhaustively(const jk_search *search, size_t count, jk_set *
         eliminate(&w, w.levels, w.levels, pivot, false);
     walk_sets(&w);
     free(levels);
-    double least = INFINITY;
-    for (size_t i = 0; i < w.finalists; i++) {
-        double own = jk_set_cost(search, &w.best[i].set);
-        *set = own < least ? w.best[i].set : *set;
-        least = own < least ? own : least;
-    }
+    jk_contest contest = {search, *set, .least = INFINITY};
+    for (size_t i = 0; i < w.finalists; i++)
+        jk_contest_enter(&contest, &w.best[i].set);
+    jk_contest_settle(&contest);
+    *set = contest.best;
     return JK_OK;
 }

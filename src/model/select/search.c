@@ -61,13 +61,46 @@ double jk_set_correlation(const jk_search *search, const jk_set *set)
     return mean ? 2 * sum / (double)(set->count * (set->count - 1)) : largest;
 }
 
-double jk_set_cost(const jk_search *search, const jk_set *set)
+static double cost_of(const jk_search *search, const jk_set *set, jk_grade grade)
 {
-    jk_grade grade = jk_scorer_grade(search->scorer, set);
     if (jk_criterion_is_correlation(search->job)) /* the error settles ties */
         return jk_set_correlation(search, set) + 1e-12 * grade.mean_pct;
     return LEAST_ERROR +
            (search->job->criterion == JK_CRITERION_ERROR ? grade.mean_pct : grade.deviation_pct);
+}
+
+static double set_cost(const jk_search *search, const jk_set *set)
+{
+    jk_grade grade;
+    jk_scorer_grade(search->scorer, set, 1, &grade);
+    return cost_of(search, set, grade);
+}
+
+static void offer(jk_contest *contest, const jk_set *set, double cost)
+{
+    if (cost < contest->least) {
+        contest->best = *set;
+        contest->least = cost;
+    }
+}
+
+void jk_contest_settle(jk_contest *contest)
+{
+    jk_grade grades[JK_GRADED_AT_ONCE];
+    const jk_set *sets = contest->waiting;
+    if (contest->count == 0)
+        return;
+    jk_scorer_grade(contest->search->scorer, sets, contest->count, grades);
+    for (size_t i = 0; i < contest->count; i++)
+        offer(contest, &sets[i], cost_of(contest->search, &sets[i], grades[i]));
+    contest->count = 0;
+}
+
+void jk_contest_enter(jk_contest *contest, const jk_set *set)
+{
+    contest->waiting[contest->count++] = *set;
+    if (contest->count == JK_GRADED_AT_ONCE)
+        jk_contest_settle(contest);
 }
 
 /* False if it is in the set, or cannot be read with it. */
@@ -93,55 +126,52 @@ static jk_set without(const jk_set *set, size_t place)
 /* Correlation never falls as counters are added, so by that criterion the set is filled. */
 static void search_forward(const jk_search *search, jk_set *set)
 {
-    double cost = set->count ? jk_set_cost(search, set) : INFINITY;
+    double cost = set->count ? set_cost(search, set) : INFINITY;
     while (set->count < search->most) {
-        jk_set best = *set, trial;
-        double least =
-            jk_criterion_is_correlation(search->job) ? INFINITY : cost * (1 - LEAST_GAIN);
-        for (size_t i = 0; i < search->job->counters.columns.count; i++) {
-            double own = with(search->job, set, i, &trial) ? jk_set_cost(search, &trial) : INFINITY;
-            best = own < least ? trial : best;
-            least = own < least ? own : least;
-        }
-        if (best.count == set->count)
+        jk_contest contest = {
+            search, *set,
+            .least = jk_criterion_is_correlation(search->job) ? INFINITY : cost * (1 - LEAST_GAIN)};
+        jk_set trial;
+        for (size_t i = 0; i < search->job->counters.columns.count; i++)
+            if (with(search->job, set, i, &trial))
+                jk_contest_enter(&contest, &trial);
+        jk_contest_settle(&contest);
+        if (contest.best.count == set->count)
             return;
-        *set = best;
-        cost = least;
+        *set = contest.best;
+        cost = contest.least;
     }
 }
 
 /* The set without the counter that it misses least. */
-static double least_missed(const jk_search *search, const jk_set *set, jk_set *best)
+static jk_set least_missed(const jk_search *search, const jk_set *set)
 {
     size_t graded = jk_scorer_most_counters(search->scorer);
     bool quickly = set->count > MOST_GRADED || set->count - 1 > graded;
-    double least = INFINITY;
-    *best = without(set, set->count - 1);
+    jk_contest contest = {search, without(set, set->count - 1), .least = INFINITY};
     for (size_t place = set->count; place-- > search->job->counters.fixed;) {
         jk_set trial = without(set, place);
-        double own = !quickly ? jk_set_cost(search, &trial)
-                     : jk_criterion_is_correlation(search->job)
-                         ? jk_set_correlation(search, &trial)
-                         : jk_scorer_squares(search->scorer, &trial);
-        *best = own < least ? trial : *best;
-        least = own < least ? own : least;
+        if (!quickly)
+            jk_contest_enter(&contest, &trial);
+        else if (jk_criterion_is_correlation(search->job))
+            offer(&contest, &trial, jk_set_correlation(search, &trial));
+        else
+            offer(&contest, &trial, jk_scorer_squares(search->scorer, &trial));
     }
-    return least;
+    jk_contest_settle(&contest);
+    return contest.best;
 }
 
 /* Down to the most that are allowed, and on while a counter does not earn its place. */
 static void shrink(const jk_search *search, jk_set *set)
 {
     const jk_job *job = search->job;
-    jk_set smaller;
-    while (set->count > search->most) {
-        least_missed(search, set, &smaller);
-        *set = smaller;
-    }
+    while (set->count > search->most)
+        *set = least_missed(search, set);
     while (!jk_criterion_is_correlation(job) && set->count > job->counters.fixed &&
            set->count > 1) {
-        least_missed(search, set, &smaller);
-        if (jk_set_cost(search, set) < jk_set_cost(search, &smaller) * (1 - LEAST_GAIN))
+        jk_set smaller = least_missed(search, set);
+        if (set_cost(search, set) < set_cost(search, &smaller) * (1 - LEAST_GAIN))
             return;
         *set = smaller;
     }
@@ -169,7 +199,7 @@ static jk_status search_backward(const jk_search *search, jk_set *set, jk_error 
         if (!jk_scorer_grams(search->scorer))
             return jk_fail_memory(error);
         shrink(search, &trial);
-        double own = trial.count ? jk_set_cost(search, &trial) : INFINITY;
+        double own = trial.count ? set_cost(search, &trial) : INFINITY;
         *set = own < least ? trial : *set;
         least = own < least ? own : least;
     }

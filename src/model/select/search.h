@@ -28,8 +28,20 @@ static inline bool jk_criterion_is_correlation(const jk_job *job)
 /* The largest or the mean |r| between the set's counters, as the criterion has it. */
 double jk_set_correlation(const jk_search *search, const jk_set *set);
 
-/* By the criterion; lower is better. */
-double jk_set_cost(const jk_search *search, const jk_set *set);
+/* Finds the set that costs least by the criterion, and of equals the first. The sets are of one
+ * size. Set the first three members: a set must cost less than `least` to replace `best`. */
+typedef struct jk_contest {
+    const jk_search *search;
+    jk_set best;
+    double least;
+    size_t count;
+    jk_set waiting[JK_GRADED_AT_ONCE];
+} jk_contest;
+
+void jk_contest_enter(jk_contest *contest, const jk_set *set);
+
+/* Brings `best` and `least` up to date. */
+void jk_contest_settle(jk_contest *contest);
 
 /* exhaustive.c: adds the best `count` counters to the set, or none if no such set can be read. */
 JK_MUST_CHECK jk_status jk_search_exhaustively(const jk_search *search, size_t count, jk_set *set,
