@@ -159,6 +159,7 @@ def test_one_reading_for_each_gpu_adds_up():
         pytest.param("t,p_w,x\n0,1,\n1,1," + "x" * 1100000 + "\n", ":3: the line", id="long cell"),
         pytest.param("time_s" + ",p_w" * 4096 + "\n0,1\n", "more than 4096", id="wide header"),
         ("RAM 284/7860MB (lfb 1808x4MB) CPU [48%@2034] GPU@27.5C\n", "sudo"),
+        ('[{"ph": "X", "ts": 1, "dur": 2},\n{"ph": "X", "ts": 3, "dur": 2}]', "after --regions"),
         (b"\x89JKR\r\n\x1a\n\x02\0\0\0", "newer joulekit"),
     ],
     ids=lambda value: repr(value)[:30],

@@ -277,6 +277,7 @@ def test_powersensor3_finds_its_place_after_stray_bytes_and_says_when_it_clips(o
     assert channel(document, "port/0")["mean_w"] == approx(100, rel=0.01)
     assert np.median(np.diff(samples("GPU")[0])) == approx(50e-6, rel=0.05)
     assert warns(document, "pair 1 clipped") and not warns(document, "pair 0")
+    assert channel(document, "port/1")["status"] == "missing"
 
 
 def test_powersensor3_has_a_gap_where_bytes_were_lost(own):

@@ -197,7 +197,9 @@ def test_a_log_without_a_zone_is_in_local_time(monkeypatch):
 @pytest.mark.parametrize("content", [[event("X", "a", 500, 2)], "name,start_s,end_s\na,500,502\n"])
 def test_regions_that_miss_the_log_say_which_offset_meets_it(content):
     missed = read(content, "--offset", "1s")
-    assert warns(missed, "miss the log altogether") and warns(missed, "--offset -500.000000s")
+    assert warns(missed, "miss the log altogether") and warns(
+        missed, "--regions-offset -500.000000s"
+    )
     assert missed["regions"][0]["total"]["energy_j"] is None
     met = read(content, "--offset", "-498s")
     assert times(met) == [("a", 2, 4)] and not met["warnings"]
@@ -251,7 +253,7 @@ ZONES = "name,src_file,src_line,ns_since_start,exec_time_ns,thread,value\n"
 def test_tables_from_profilers(content):
     document = read(content)
     assert times(document) == [("f<a, b>", 2, 4)]
-    assert len(document["warnings"]) == 1 and warns(document, "give --offset")
+    assert len(document["warnings"]) == 1 and warns(document, "give --regions-offset")
     moved = read(content, "--offset", "1s")
     assert times(moved) == [("f<a, b>", 3, 5)] and not moved["warnings"]
 

@@ -141,10 +141,13 @@ def test_listing_sets_nothing(own):
 
 
 def test_clipping_is_reported(own):
-    scope = own(Scope({**probes(GPU), **probes(GPU, 3)}))
+    scope = own(Scope({**probes(GPU), **probes(steady(200), 3)}))
     channels = [*rail("fits"), *rail("clips", 3, range="10A", offset="5A")]
     document = run("true", *setup((scope.on_socket(), channels)))
-    assert warns(document, "scope/1/C4 clipped") and warns(document, "the energy of clips is wrong")
+    assert warns(document, "scope/1/C4 clipped") and warns(document, "is left out of clips")
+    assert channel(document, "scope/fits")["status"] == "ok"
+    assert channel(document, "scope/clips")["status"] == "missing"
+    assert document["total"]["status"] == "partial" and document["total"]["interval_j"][1] is None
     assert sum("clipped" in warning for warning in document["warnings"]) == 1
 
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/text.h"
-#include "formats/format.h"
+#include "formats/regions.h"
 #include "trace/recording.h"
 
 static jk_status read_recording(jk_input *input, const jk_read_options *options, jk_trace *trace,
@@ -36,6 +36,16 @@ static const jk_format_ops *recognise(const jk_input *input, bool binary)
     return binary ? NULL : &jk_format_csv;
 }
 
+/* A glob easily brings a profiler's trace along with the logs. */
+static jk_status refuse_json(const jk_input *input, jk_error **error)
+{
+    size_t size = 0;
+    if (!jk_is_chrome_trace(jk_input_head(input, &size)))
+        return JK_OK;
+    return jk_fail(error, JK_ERROR_INPUT, "A profiler's trace goes after --regions.",
+                   "%s: it is JSON, and no log of power", jk_input_name(input));
+}
+
 static jk_status find_format(const char *name, const jk_format_ops **format, jk_error **error)
 {
     char known[256] = "";
@@ -59,6 +69,8 @@ jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is
         JK_TRY(jk_input_as_text(input, options->encoding, error));
     if (!format)
         format = recognise(input, false);
+    if (!options->format && format == &jk_format_csv)
+        JK_TRY(refuse_json(input, error));
     JK_TRY(format->read(input, options, trace, error));
     if (jk_input_is_cut(input))
         jk_trace_warn(trace, "%s: its gzip data is cut off, and was read as far as it goes",

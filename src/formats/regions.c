@@ -111,7 +111,7 @@ static void check_overlap(const jk_region_file *file, int64_t offset_ns)
     if (overlaps && file->profiler && !file->options->regions_offset)
         jk_trace_warn(trace,
                       "%s: its times count from when %s started, which was taken to be the log's "
-                      "time 0; if it was not, give --offset",
+                      "time 0; if it was not, give --regions-offset",
                       name, file->profiler);
     if (overlaps)
         return;
@@ -119,7 +119,7 @@ static void check_overlap(const jk_region_file *file, int64_t offset_ns)
     jk_trace_warn(
         trace,
         "%s: its regions miss the log altogether: they begin at %.3f s, and the samples "
-        "run from %.3f s to %.3f s. With --offset %.6fs both would begin together%s",
+        "run from %.3f s to %.3f s. With --regions-offset %.6fs both would begin together%s",
         name, jk_axis_seconds(trace, start_ns), jk_axis_seconds(trace, first_ns),
         jk_axis_seconds(trace, last_ns), fitting_s,
         file->dated && !trace->calendar.utc

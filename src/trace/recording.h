@@ -58,6 +58,8 @@ typedef struct jk_recording {
     int failure; /* an errno, or 0 */
     JK_ARRAY(char) pending;
     size_t marks_at; /* where the block of marks begins that is being filled, plus 1; or 0 */
+    /* Asked when a write fails. True if it has put another descriptor in place to go on with. */
+    bool (*divert)(struct jk_recording *recording, int cause);
 } jk_recording;
 
 /* The signature, and all that the trace says about its channels and its machine. */

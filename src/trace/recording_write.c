@@ -53,6 +53,12 @@ static size_t open_block(jk_recording *recording, uint32_t kind)
     return at;
 }
 
+static void note_failure(jk_recording *recording, int cause)
+{
+    if (!recording->divert || !recording->divert(recording, cause))
+        recording->failure = cause;
+}
+
 void jk_recording_flush(jk_recording *recording)
 {
     seal_marks(recording);
@@ -62,7 +68,7 @@ void jk_recording_flush(jk_recording *recording)
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            recording->failure = errno;
+            note_failure(recording, errno);
     }
     recording->pending.count = 0;
 }

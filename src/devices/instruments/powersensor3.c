@@ -79,8 +79,10 @@ static void add_frame(board *self)
         for (size_t i = 0; i < 2; i++) {
             const sensor *one = &self->sensors[first + i];
             unsigned level = self->levels[first + i];
-            values[i] = (3.3 * level / (LEVELS - 1) - one->reference_v) / one->sensitivity;
-            self->clipped[first] += level == LEVELS - 1 || (level == 0 && i == 0);
+            bool clipped = level == LEVELS - 1 || (level == 0 && i == 0);
+            values[i] =
+                clipped ? NAN : (3.3 * level / (LEVELS - 1) - one->reference_v) / one->sensitivity;
+            self->clipped[first] += clipped;
         }
         *sums++ += values[0] * values[1];
         *sums++ += values[1];

@@ -56,16 +56,19 @@ static void check_values(const jk_scope *scope, size_t index, waveform *wave, co
     double step = (scope->highest[index] - scope->lowest[index]) / 1024;
     float low = (float)(scope->lowest[index] + 1.5 * step);
     float high = (float)(scope->highest[index] - 1.5 * step);
+    const jk_input_setup *input = &scope->setup->inputs[index];
     size_t clipped = 0;
     for (size_t i = 0; i < wave->count; i++) {
-        clipped += wave->values[i] <= low || wave->values[i] >= high;
-        wave->values[i] = fabsf(wave->values[i]) < 9e37F ? wave->values[i] : NAN;
+        bool at_edge = wave->values[i] <= low || wave->values[i] >= high;
+        clipped += at_edge;
+        /* A rail's true value may lie anywhere beyond the edge, so that is no reading. */
+        if ((at_edge && input->rail) || !(fabsf(wave->values[i]) < 9e37F))
+            wave->values[i] = NAN;
     }
-    const jk_input_setup *input = &scope->setup->inputs[index];
     if (clipped && input->rail)
         jk_sink_warn(sink,
                      "%s clipped: %zu samples (%.2g%%) are at the edge of its range, %s to %s, so "
-                     "the energy of %s is wrong; widen the range, or move its offset",
+                     "that time is left out of %s; widen the range, or move its offset",
                      scope->ids[index], clipped, 100.0 * (double)clipped / (double)wave->count,
                      jk_show(scope->lowest[index], input->quantity).text,
                      jk_show(scope->highest[index], input->quantity).text, input->rail);
