@@ -15,6 +15,7 @@ project(joulekit VERSION ${version} LANGUAGES C
 option(JOULEKIT_TESTS "Build the tests (needs cmocka)" OFF)
 option(JOULEKIT_STATIC "Link the command statically, with no plugins and no vendor libraries" OFF)
 option(JOULEKIT_WERROR "Treat warnings as errors" OFF)
+option(JOULEKIT_FUZZ "Link the harnesses with libFuzzer, as scripts/fuzz does" OFF)
 set(JOULEKIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -69,6 +70,9 @@ if(NOT SKBUILD AND NOT JOULEKIT_STATIC)
 endif()
 if(JOULEKIT_TESTS)
   add_subdirectory(tests)
+endif()
+if(JOULEKIT_TESTS OR JOULEKIT_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/joulekit)
