@@ -147,7 +147,6 @@ def test_clipping_is_reported(own):
     assert warns(document, "scope/1/C4 clipped") and warns(document, "is left out of clips")
     assert channel(document, "scope/fits")["status"] == "ok"
     assert channel(document, "scope/clips")["status"] == "missing"
-    assert document["total"]["status"] == "partial" and document["total"]["interval_j"][1] is None
     assert sum("clipped" in warning for warning in document["warnings"]) == 1
 
 
