@@ -109,10 +109,8 @@ static jk_status run_pass(walk *at, size_t pass, jk_result **result, int *exit_s
         status = cool(at, error);
     if (status == JK_OK)
         status = jk_run(&session, &run.options, &trace, exit_status, error);
-    if (status == JK_OK && session.output) {
-        jk_sync_path(session.output);
-        jk_sync_path(sweep->folder);
-    }
+    if (status == JK_OK && session.output)
+        jk_sync_folder(sweep->folder);
     if (status == JK_OK && !isnan(at->left_at_c))
         jk_trace_warn(trace, "it began at %.1f °C, having failed to cool to %.1f °C in time",
                       at->left_at_c, at->below_c);

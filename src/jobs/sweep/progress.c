@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/user.h"
+#include "base/file.h"
 #include "jobs/sweep/sweep.h"
 #include "report/document.h"
 
@@ -26,7 +26,7 @@ static const size_t json_flags = JSON_COMPACT | JSON_REAL_PRECISION(JK_JSON_DIGI
 static jk_status cannot(const jk_sweep *sweep, const char *verb, jk_error **error)
 {
     return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot %s it: %s", sweep->progress.path, verb,
-                   jk_errno_text(errno));
+                   jk_cause_text(errno));
 }
 
 /* A key that only one side has is an option that only one side used. */
@@ -131,7 +131,7 @@ static jk_status refuse_others(jk_error **error)
     if (glob("joulekit-sweep-*.jsonl", 0, NULL, &others) == 0)
         status = jk_fail(
             error, JK_ERROR_INPUT,
-            "Name that file with --progress to see what differs, or leave out --resume.",
+            "Name that file with --progress-file to see what differs, or leave out --resume.",
             "this sweep has no progress here; %s belongs to a different sweep", *others.gl_pathv);
     globfree(&others);
     return status;
@@ -139,7 +139,8 @@ static jk_status refuse_others(jk_error **error)
 
 static jk_status resume(jk_sweep *sweep, json_t *identity, jk_error **error)
 {
-    FILE *file = fopen(sweep->progress.path, "re");
+    int descriptor = jk_file_open_own(sweep->progress.path, O_RDONLY);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     if (!file && errno == ENOENT)
         return sweep->options.progress ? JK_OK : refuse_others(error);
     if (!file)
@@ -179,9 +180,9 @@ static bool append(const jk_sweep *sweep, json_t *line)
     return written;
 }
 
-void jk_sync_path(const char *path)
+void jk_sync_folder(const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0) {
         fsync(descriptor);
         close(descriptor);
@@ -195,7 +196,7 @@ static jk_status open_locked(jk_sweep *sweep, struct stat *file, jk_error **erro
     progress->descriptor = jk_file_create(progress->path, O_WRONLY | O_APPEND, false,
                                           jk_invoking_user(sweep->session.as_root));
     if (progress->descriptor < 0 && errno == EEXIST)
-        progress->descriptor = open(progress->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+        progress->descriptor = jk_file_open_own(progress->path, O_WRONLY | O_APPEND);
     if (progress->descriptor < 0 || fstat(progress->descriptor, file) != 0)
         return cannot(sweep, "write", error);
     if (lockf(progress->descriptor, F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
@@ -220,7 +221,7 @@ static jk_status set_aside(jk_sweep *sweep, struct stat *file, jk_error **error)
     }
     jk_sweep_tell(sweep, jk_sweep_text(sweep,
                                        "starting afresh; to go on with the unfinished sweep "
-                                       "instead, add --resume --progress %s",
+                                       "instead, add --resume --progress-file %s",
                                        aside));
     close(sweep->progress.descriptor);
     return open_locked(sweep, file, error);
@@ -245,7 +246,7 @@ static jk_status open_file(jk_sweep *sweep, jk_error **error)
                                  (json_int_t)sweep->seed, "sweep", jk_sweep_describe(sweep))))
         return cannot(sweep, "write", error);
     char copy[PATH_MAX];
-    jk_sync_path(dirname(jk_format(copy, sizeof copy, "%s", progress->path)));
+    jk_sync_folder(dirname(jk_format(copy, sizeof copy, "%s", progress->path)));
     return JK_OK;
 }
 
@@ -289,6 +290,6 @@ void jk_sweep_forget(jk_sweep *sweep)
     size_t pending = jk_sweep_count(sweep, JK_POINT_PENDING);
     if (pending != 0 && pending != sweep->point_count)
         return;
-    unlink(sweep->progress.path);
+    jk_file_remove(sweep->progress.path);
     jk_recordings_remove(sweep);
 }

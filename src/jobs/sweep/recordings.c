@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <joulekit/training.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/user.h"
+#include "base/file.h"
 #include "jobs/sweep/sweep.h"
 
 const char *jk_recording_path(const jk_sweep *sweep, size_t point, size_t pass, char path[PATH_MAX])
@@ -27,16 +26,17 @@ bool jk_recordings_are_replaced(const jk_sweep *sweep)
 jk_status jk_recordings_prepare(const jk_sweep *sweep, jk_error **error)
 {
     char path[PATH_MAX];
-    bool made = mkdir(sweep->folder, 0777) == 0;
-    int descriptor = made || errno == EEXIST
-                         ? open(sweep->folder, O_DIRECTORY | O_CLOEXEC | (made ? O_NOFOLLOW : 0))
-                         : -1;
-    if (descriptor < 0)
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot make that folder: %s",
-                       sweep->folder, jk_errno_text(errno));
-    if (made)
-        jk_file_give(descriptor, jk_invoking_user(sweep->session.as_root));
-    close(descriptor);
+    int cause = jk_folder_make(sweep->folder, 0777, jk_invoking_user(sweep->session.as_root));
+    /* Anyone can foresee a name that the user did not choose. */
+    if (!cause && !sweep->options.recordings) {
+        int descriptor = jk_file_open_own(sweep->folder, O_RDONLY);
+        cause = descriptor < 0 ? errno : 0;
+        if (!cause)
+            close(descriptor);
+    }
+    if (cause)
+        return jk_fail(error, JK_ERROR_SYSTEM, jk_cause_remedy(cause),
+                       "%s: cannot make that folder: %s", sweep->folder, jk_cause_text(cause));
     for (size_t i = 0; i < sweep->point_count * sweep->passes.count; i++)
         JK_TRY(jk_report_check(
             jk_recording_path(sweep, i / sweep->passes.count, i % sweep->passes.count, path),
@@ -50,8 +50,9 @@ void jk_recordings_remove(const jk_sweep *sweep)
     if (!sweep->folder || sweep->options.recordings)
         return;
     for (size_t i = 0; i < sweep->point_count * sweep->passes.count; i++)
-        unlink(jk_recording_path(sweep, i / sweep->passes.count, i % sweep->passes.count, path));
-    rmdir(sweep->folder);
+        jk_file_remove(
+            jk_recording_path(sweep, i / sweep->passes.count, i % sweep->passes.count, path));
+    jk_file_remove(sweep->folder);
 }
 
 /* Without the settings, so that a model can be tested on workloads that it has never seen. NULL

@@ -124,8 +124,8 @@ void jk_recordings_remove(const jk_sweep *sweep);
 
 /* progress.c */
 
-/* Waits until a file, or the names in a folder, would outlast a power cut. */
-void jk_sync_path(const char *path);
+/* Waits until the names in it would outlast a power cut. */
+void jk_sync_folder(const char *path);
 
 /* Names the file, and on resuming reads it. */
 JK_MUST_CHECK jk_status jk_progress_read(jk_sweep *sweep, jk_error **error);
