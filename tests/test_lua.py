@@ -177,7 +177,7 @@ def test_instruments_and_triggers(gpu, own):
         ('jk.run({"true"}, {repeat_ = 2})', "no option 'repeat_'"),
         ('jk.run({"true"}, {repeats = 1.5})', "whole number"),
         ('jk.run({"true"}, {period = "10"})', "with its unit"),
-        ('jk.run({"true"}, {force = "no"})', "true or false"),
+        ('jk.run({"true"}, {overwrite = "no"})', "true or false"),
         ('jk.run({"true"}, {work = {5}})', "a key for each unit"),
         ('jk.run({"true"}, {sensors = "none"})', "no sensor 'none'"),
         ("jk.start {repeats = 2}", "run() alone"),

@@ -1,4 +1,4 @@
-/* Tables of options, named as on the command line, to the library's structs. */
+/* Tables of options, named as in Python, to the library's structs. */
 #include <limits.h>
 #include <math.h>
 #include <stddef.h>
@@ -31,7 +31,7 @@ static const struct option {
     {"no_settle", FLAG, AT(session.no_settle)},
     {"no_profiles", FLAG, AT(session.no_profiles)},
     {"output", TEXT, AT(session.output)},
-    {"force", FLAG, AT(session.overwrite)},
+    {"overwrite", FLAG, AT(session.overwrite)},
     {"as_root", FLAG, AT(session.as_root)},
     {"idle_power", POWER, AT(session.idle_w)},
     {"peak_power", POWER, AT(session.peak_w)},
@@ -44,9 +44,9 @@ static const struct option {
     {"channels", TEXTS, AT(analysis.channels)},
     {"total", TEXT, AT(analysis.total)},
     {"profile", TEXT, AT(analysis.profile)},
-    {"price", NUMBER, AT(analysis.price_per_kwh)},
+    {"price_per_kwh", NUMBER, AT(analysis.price_per_kwh)},
     {"currency", TEXT, AT(analysis.currency)},
-    {"carbon", NUMBER, AT(analysis.carbon_g_per_kwh)},
+    {"carbon_g_per_kwh", NUMBER, AT(analysis.carbon_g_per_kwh)},
     {"pue", NUMBER, AT(analysis.pue)},
     {"repeats", COUNT, AT(run.repeats)},
     {"warmup", COUNT, AT(run.warmups)},
