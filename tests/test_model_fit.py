@@ -1,6 +1,7 @@
 """`model fit` on simulated chips, whose laws are known."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -109,6 +110,27 @@ def test_static_power_from_an_idle_sweep(anchor):
         assert found["kind"] == "unified" and found["cv"]["mape"] < 1e-6
         assert found["anchor"]["static_w"] == approx(STATIC * VOLTS[anchor] ** 2)
         assert found["anchor"]["static_w_per_c"] == 0
+
+
+def test_idle_power_that_is_level_is_all_static():
+    def flags(*watts):
+        rows = zip((200, 400, 600), watts)
+        sweep = write_table("idle.csv", "frequency_mhz,power_w", rows)
+        return "--counters", TRUE, "--anchor", "200MHz", "--idle", sweep
+
+    found = fit(chip(), *flags(0.321, 0.321, 0.318))
+    assert found["anchor"]["static_w"] == approx(0.32) and warns(found, "taken as static")
+    assert "falls by 50% from 200 to 600 MHz" in refusal(chip(), *flags(0.5, 0.4, 0.3))
+    assert "positive static power" in refusal(chip(), *flags(0.1, 0.4, 0.7))
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("method", ["forward", "exhaustive"])
+def test_the_cores_change_nothing(method):
+    flags = (save(chip(workloads=11, rows=110, noise=0.02)), "--json", "--select", method)
+    one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    alone = joulekit("model", "fit", *flags, before=one_core).stdout
+    assert alone == joulekit("model", "fit", *flags).stdout
 
 
 def test_sweeps_at_two_temperatures_give_the_temperature_term():

@@ -7,6 +7,8 @@
 #define SAME_VOLTS_WITHIN 0.01
 /* Temperature must vary by this much, as a deviation, apart from its rise with frequency. */
 #define LEAST_SPREAD_C 1.0
+/* Idle power may fall by this share over a sweep, and still pass for level. */
+#define MOST_FALL 0.05
 
 typedef JK_ARRAY(jk_row) row_list;
 
@@ -121,10 +123,38 @@ static jk_status regress(const row_list *rows, size_t columns, bool of_temperatu
     return status;
 }
 
+/* A chip that gates its clocks draws the same at every frequency, and noise tilts that line either
+ * way. No clock gives power back, so one that falls a little is taken as level. */
+static jk_status level_out(const row_list *rows, bool warmed, double mean_c, jk_solution *line,
+                           const char *path, jk_trace *notes, jk_error **error)
+{
+    jk_moments mhz = {0}, watts = {0};
+    double along = 0, squares = 0, *b = line->coefficients;
+    for (const jk_row *row = rows->items; row < rows->items + rows->count; row++) {
+        jk_moments_add(&mhz, row->state.mhz);
+        jk_moments_add(&watts, row->power_w);
+        along += (row->state.celsius - mean_c) * row->power_w;
+        squares += (row->state.celsius - mean_c) * (row->state.celsius - mean_c);
+    }
+    double fall = -b[1] * (mhz.max - mhz.min) / watts.mean;
+    if (fall > MOST_FALL)
+        return jk_fail(error, JK_ERROR_INPUT,
+                       "Check that the machine was idle throughout, or give the static power "
+                       "itself, with --static.",
+                       "%s: idle power falls by %.0f%% from %g to %g MHz, where it should rise",
+                       path, 100 * fall, mhz.min, mhz.max);
+    jk_trace_warn(notes,
+                  "%s: idle power does not rise with frequency, so all of it was taken as static",
+                  path);
+    b[0] = watts.mean;
+    b[2] = warmed ? along / squares : 0;
+    return JK_OK;
+}
+
 /* Idle power = static power + a slope x frequency. The paper takes each sweep's power and
  * temperature at 0 Hz and draws a line through those; one plane through all rows is the same. */
 static jk_status find_leakage(jk_leakage *leakage, const row_list *rows, const char *path,
-                              jk_error **error)
+                              jk_trace *notes, jk_error **error)
 {
     jk_moments heat = {0};
     for (size_t i = 0; i < rows->count; i++)
@@ -139,7 +169,9 @@ static jk_status find_leakage(jk_leakage *leakage, const row_list *rows, const c
     if (line.rank < (warmed ? 3 : 2))
         return jk_fail(error, JK_ERROR_INPUT, "Give the static power itself, with --static.",
                        "%s: static power needs two frequencies at the lowest voltage", path);
-    if (b[0] <= 0 || b[1] < 0)
+    if (b[1] < 0)
+        JK_TRY(level_out(rows, warmed, leakage->celsius, &line, path, notes, error));
+    if (b[0] <= 0)
         return jk_fail(error, JK_ERROR_INPUT, "Give the static power itself, with --static.",
                        "%s: idle power does not fall to a positive static power at 0 Hz", path);
     leakage->watts = b[0];
@@ -160,7 +192,7 @@ static jk_status take_idle(jk_job *job, const jk_indexes *training, row_list *ro
     if (!known.count && !job->voltages.count)
         return JK_OK; /* the caller finds that no voltage is known */
     job->leakage.volts = keep_lowest_voltage(rows);
-    return find_leakage(&job->leakage, rows, path, error);
+    return find_leakage(&job->leakage, rows, path, job->samples->notes, error);
 }
 
 jk_status jk_idle_read(jk_job *job, const jk_indexes *training, const char *const *paths,
