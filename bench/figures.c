@@ -1,6 +1,7 @@
 #include "figures.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -26,13 +27,20 @@ void require(jk_status status, jk_error *const *error)
     exit(EXIT_FAILURE);
 }
 
+/* Three, or as many as keep an exponent away from a large number. */
+static int digits(double value)
+{
+    return value >= 999 && value < 1e15 ? 1 + (int)log10(value + 0.5) : 3;
+}
+
 void show(figure one)
 {
     double ratio = one.ours / one.floor;
     bool by_ratio = one.most_ratio > 0;
     char parts[64];
-    snprintf(parts, sizeof parts, "%.4g / %.4g %s", one.ours, one.floor, one.unit);
-    printf("%-52s %8.3g x  %-23s", one.what, ratio, parts);
+    snprintf(parts, sizeof parts, "%.*g / %.*g %s", digits(one.ours), one.ours, digits(one.floor),
+             one.floor, one.unit);
+    printf("%-52s %8.*g x  %-23s", one.what, digits(ratio), ratio, parts);
     if (by_ratio || one.most > 0) {
         bool met = by_ratio ? ratio <= one.most_ratio : one.ours <= one.most;
         missed |= !met;

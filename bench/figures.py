@@ -7,6 +7,10 @@ import math
 _missed: list[str] = []
 
 
+def _plain(value: float) -> str:
+    return f"{value:.0f}" if value >= 999 else f"{value:.3g}"
+
+
 def show(
     what: str,
     ours: float,
@@ -20,7 +24,7 @@ def show(
     """A measurement beside its floor or peer from the same run. Less is better. The goal, if there
     is one, is for their ratio or for ours in its unit."""
     ratio = ours / floor if floor else math.nan
-    line = f"{what:<52} {ratio:8.3g} x  {f'{ours:.4g} / {floor:.4g} {unit}':<23}"
+    line = f"{what:<52} {_plain(ratio):>8} x  {f'{_plain(ours)} / {_plain(floor)} {unit}':<23}"
     if most_ratio or most:
         met = ratio <= most_ratio if most_ratio else ours <= most
         goal = f"{most_ratio:.3g} x" if most_ratio else f"{most:.3g} {unit}"

@@ -29,7 +29,7 @@ static void add_place(jk_grid *grid, const jk_trace *trace, const jk_channel *ch
         [JK_COUNTING_UNKNOWN] = "may overlap the others",
         [JK_COUNTING_PART] = "",
         [JK_COUNTING_WHOLE] = "the whole system",
-        [JK_COUNTING_NEVER] = "never in the total",
+        [JK_COUNTING_NEVER] = "never added to the others",
     };
     const jk_track *parent = jk_trace_find(trace, channel->parent);
     if (parent)
