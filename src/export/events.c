@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/digits.h"
+#include "report/digits.h"
 
 static void begin_event(jk_events *events)
 {

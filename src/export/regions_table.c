@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "export/digits.h"
 #include "export/writers.h"
+#include "report/digits.h"
 #include "report/writers.h"
 
 static const struct {

@@ -2,11 +2,13 @@
  * wherever a curve, a gap or a run begins or ends. So no step is partly unknown, and the energy of
  * each channel and each run stays what it was. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/units.h"
-#include "export/digits.h"
 #include "export/walk.h"
+#include "report/digits.h"
 #include "trace/axis.h"
 
 enum {
@@ -74,7 +76,8 @@ static int64_t phase_ns(const jk_selection *selection, int64_t time_ns)
 jk_status jk_resample_open(jk_walk *walk, jk_error **error)
 {
     const jk_selection *selection = walk->selection;
-    if (!find_edges(walk))
+    walk->block = calloc(selection->columns.count + 1, sizeof *walk->block);
+    if (!walk->block || !find_edges(walk))
         return jk_fail_memory(error);
     const int64_t *edges = walk->edges_ns.items;
     if (walk->edges_ns.count < 2)
@@ -101,7 +104,7 @@ jk_status jk_resample_open(jk_walk *walk, jk_error **error)
 
 /* A temperature, a clock or the like: the mean of the step's readings, or for amounts their sum. A
  * counter gives its latest value, and so does a step without a reading while `holds`. */
-static double condition_in_step(jk_walk *walk, size_t index, bool holds)
+static double condition_in_step(jk_walk *walk, size_t index, int64_t end_ns, bool holds)
 {
     const jk_selection *selection = walk->selection;
     const jk_sample_column *column = &selection->columns.items[index];
@@ -110,8 +113,7 @@ static double condition_in_step(jk_walk *walk, size_t index, bool holds)
     jk_row_range *rows = &walk->ranges[index];
     double sum = 0;
     double count = 0;
-    for (; rows->next < rows->end && jk_series_time(series, rows->next) <= walk->time_ns;
-         rows->next++) {
+    for (; rows->next < rows->end && jk_series_time(series, rows->next) <= end_ns; rows->next++) {
         double value = jk_track_value(track, rows->next);
         sum += isfinite(value) ? value : 0;
         count += isfinite(value) != 0;
@@ -125,32 +127,71 @@ static double condition_in_step(jk_walk *walk, size_t index, bool holds)
     return jk_digits_round(sum / count);
 }
 
-void jk_resample_next(jk_walk *walk)
+static void find_times(jk_walk *walk, size_t count)
 {
     const jk_selection *selection = walk->selection;
-    int64_t edge_ns = walk->edges_ns.items[walk->next_edge];
-    walk->before_ns = walk->done ? walk->time_ns : edge_ns;
-    int64_t step_ns = selection->period_ns - phase_ns(selection, walk->before_ns);
-    walk->time_ns = step_ns < edge_ns - walk->before_ns ? walk->before_ns + step_ns : edge_ns;
-    walk->next_edge += walk->time_ns == edge_ns;
+    int64_t *times_ns = walk->times_ns;
+    times_ns[0] = walk->done ? walk->time_ns : walk->edges_ns.items[0];
+    int64_t step_ns = selection->period_ns - phase_ns(selection, times_ns[0]);
+    for (size_t i = 0; i < count; i++) {
+        int64_t to_edge_ns = walk->edges_ns.items[walk->next_edge] - times_ns[i];
+        walk->next_edge += to_edge_ns <= step_ns;
+        times_ns[i + 1] = times_ns[i] + (step_ns < to_edge_ns ? step_ns : to_edge_ns);
+        step_ns = step_ns <= to_edge_ns ? selection->period_ns : step_ns - to_edge_ns;
+    }
+}
 
-    const jk_sample_column *columns = selection->columns.items;
-    double total_w = 0;
-    bool seen = false;
+/* Adds the parts of the total to `total_w`, and notes in which rows any channel was `seen`. */
+static void find_powers(jk_walk *walk, size_t count, double *restrict total_w, bool *restrict seen)
+{
+    const jk_selection *selection = walk->selection;
+    double edges_s[JK_WALK_BLOCK + 1];
+    for (size_t row = 0; row <= count; row++)
+        edges_s[row] = jk_axis_seconds(selection->trace, walk->times_ns[row]);
     for (size_t i = 0; i < selection->columns.count; i++) {
-        if (columns[i].holds != JK_HOLDS_RAW && columns[i].holds != JK_HOLDS_CORRECTED)
+        const jk_sample_column *column = &selection->columns.items[i];
+        double *means_w = walk->block[i];
+        if (!jk_column_has_curve(column))
             continue;
-        walk->values[i] = jk_column_repeats(selection, &columns[i])
-                              ? walk->values[i - 1]
-                              : jk_walk_mean(walk, jk_column_curve(selection, &columns[i]));
-        seen |= !isnan(walk->values[i]);
-        if (columns[i].stored && selection->channels.items[columns[i].channel].energy->in_total)
-            total_w += walk->values[i];
+        if (jk_column_repeats(selection, column)) {
+            memcpy(means_w, walk->block[i - 1], sizeof *walk->block);
+        } else {
+            jk_cursor_means(&walk->cursors[i], edges_s, count, means_w);
+            jk_digits_round_all(means_w, count);
+            for (size_t row = 0; row < count; row++)
+                seen[row] |= !isnan(means_w[row]);
+        }
+        if (column->stored && selection->channels.items[column->channel].energy->in_total)
+            for (size_t row = 0; row < count; row++)
+                total_w[row] += means_w[row];
     }
+}
+
+static void fill_block(jk_walk *walk)
+{
+    const jk_selection *selection = walk->selection;
+    size_t left = walk->count - walk->done, count = left < JK_WALK_BLOCK ? left : JK_WALK_BLOCK;
+    double total_w[JK_WALK_BLOCK] = {0};
+    bool seen[JK_WALK_BLOCK] = {0};
+    find_times(walk, count);
+    find_powers(walk, count, total_w, seen);
+    jk_digits_round_all(total_w, count);
     for (size_t i = 0; i < selection->columns.count; i++) {
-        if (columns[i].holds == JK_HOLDS_READINGS)
-            walk->values[i] = condition_in_step(walk, i, seen);
-        else if (columns[i].holds == JK_HOLDS_TOTAL)
-            walk->values[i] = jk_digits_round(total_w);
+        jk_holding holds = selection->columns.items[i].holds;
+        if (holds == JK_HOLDS_TOTAL)
+            memcpy(walk->block[i], total_w, sizeof total_w);
+        for (size_t row = 0; holds == JK_HOLDS_READINGS && row < count; row++)
+            walk->block[i][row] = condition_in_step(walk, i, walk->times_ns[row + 1], seen[row]);
     }
+}
+
+void jk_resample_next(jk_walk *walk)
+{
+    size_t row = walk->done % JK_WALK_BLOCK;
+    if (row == 0)
+        fill_block(walk);
+    walk->before_ns = walk->times_ns[row];
+    walk->time_ns = walk->times_ns[row + 1];
+    for (size_t i = 0; i < walk->selection->columns.count; i++)
+        walk->values[i] = walk->block[i][row];
 }

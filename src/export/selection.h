@@ -54,6 +54,11 @@ static inline int64_t jk_selected_time(const jk_selection *selection, int64_t ti
     return time_ns < selection->to_ns ? time_ns : selection->to_ns;
 }
 
+static inline bool jk_column_has_curve(const jk_sample_column *column)
+{
+    return column->holds == JK_HOLDS_RAW || column->holds == JK_HOLDS_CORRECTED;
+}
+
 /* The curve of a column of raw or corrected power. */
 const jk_curve *jk_column_curve(const jk_selection *selection, const jk_sample_column *column);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "export/digits.h"
+#include "report/digits.h"
 #include "trace/axis.h"
 
 jk_row_range jk_selected_rows(const jk_selection *selection, size_t series)
@@ -23,9 +23,13 @@ jk_status jk_walk_open(jk_walk *walk, const jk_selection *selection, jk_error **
     size_t columns = selection->columns.count;
     *walk = (jk_walk){.selection = selection,
                       .values = calloc(columns + 1, sizeof(double)),
+                      .cursors = calloc(columns + 1, sizeof(jk_cursor)),
                       .ranges = calloc(series_count + columns + 1, sizeof(jk_row_range))};
-    if (!walk->values || !walk->ranges)
+    if (!walk->values || !walk->cursors || !walk->ranges)
         return jk_fail_memory(error);
+    for (size_t i = 0; i < columns; i++)
+        if (jk_column_has_curve(&selection->columns.items[i]))
+            walk->cursors[i].curve = jk_column_curve(selection, &selection->columns.items[i]);
     if (selection->period_ns)
         return jk_resample_open(walk, error);
     for (size_t i = 0; i < series_count; i++) {
@@ -40,36 +44,31 @@ void jk_walk_close(jk_walk *walk)
 {
     free(walk->values);
     free(walk->ranges);
+    free(walk->cursors);
+    free(walk->block);
     free(walk->edges_ns.items);
     *walk = (jk_walk){0};
 }
 
-double jk_walk_mean(const jk_walk *walk, const jk_curve *curve)
-{
-    const jk_trace *trace = walk->selection->trace;
-    jk_interval step = {jk_axis_seconds(trace, walk->before_ns),
-                        jk_axis_seconds(trace, walk->time_ns)};
-    jk_tally tally = jk_curve_tally(curve, &step, 1);
-    bool seen = tally.seen_s > (step.end_s - step.start_s) / 2;
-    return seen ? jk_digits_round(tally.energy_j / tally.seen_s) : NAN;
-}
-
-static double value_at(const jk_walk *walk, const jk_sample_column *column, size_t row)
+static double value_at(const jk_walk *walk, size_t index, size_t row)
 {
     const jk_selection *selection = walk->selection;
+    const jk_sample_column *column = &selection->columns.items[index];
     const jk_chosen *chosen = &selection->channels.items[column->channel];
-
     if (chosen->series != walk->series)
         return NAN;
     if (column->holds == JK_HOLDS_READINGS)
         return jk_track_value(chosen->track, row);
     if (jk_column_repeats(selection, column))
-        return walk->values[column - selection->columns.items - 1];
-    const jk_curve *curve = jk_column_curve(selection, column);
+        return walk->values[index - 1];
+    const double step_s[] = {jk_axis_seconds(selection->trace, walk->before_ns),
+                             jk_axis_seconds(selection->trace, walk->time_ns)};
+    double power_w = NAN;
     if (column->kind == JK_KIND_MEAN)
-        return jk_walk_mean(walk, curve);
-    return jk_digits_round(
-        jk_curve_power_at(curve, jk_axis_seconds(selection->trace, walk->time_ns)));
+        jk_cursor_means(&walk->cursors[index], step_s, 1, &power_w);
+    else
+        power_w = jk_cursor_power_at(&walk->cursors[index], step_s[1]);
+    return jk_digits_round(power_w);
 }
 
 static void next_sample(jk_walk *walk)
@@ -87,7 +86,7 @@ static void next_sample(jk_walk *walk)
     size_t row = walk->ranges[walk->series].next++;
     walk->before_ns = jk_series_time(&series[walk->series], row ? row - 1 : 0);
     for (size_t i = 0; i < selection->columns.count; i++)
-        walk->values[i] = value_at(walk, &selection->columns.items[i], row);
+        walk->values[i] = value_at(walk, i, row);
 }
 
 bool jk_walk_next(jk_walk *walk)

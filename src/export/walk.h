@@ -1,7 +1,12 @@
 /* The rows of a selection's samples, in order of time. */
 #pragma once
 
+#include "export/cursor.h"
 #include "export/selection.h"
+
+enum {
+    JK_WALK_BLOCK = 256
+};
 
 /* The rows of a series that are still to come. */
 typedef struct jk_row_range {
@@ -20,8 +25,12 @@ typedef struct jk_walk {
     /* The rest is the walk's own. */
     size_t done;
     jk_row_range *ranges; /* for each series; if resampled, for each column */
+    jk_cursor *cursors;   /* for each column */
     JK_ARRAY(int64_t) edges_ns;
     size_t next_edge;
+    /* Resampling works out a block of rows at once. */
+    int64_t times_ns[JK_WALK_BLOCK + 1]; /* the first is of the row before them */
+    double (*block)[JK_WALK_BLOCK];      /* for each column */
 } jk_walk;
 
 /* Close it even after a failure. */
@@ -34,9 +43,6 @@ bool jk_walk_next(jk_walk *walk);
 
 /* The rows within the selection's time, and one on each side. */
 jk_row_range jk_selected_rows(const jk_selection *selection, size_t series);
-
-/* The curve's mean from `before_ns` to `time_ns`; NaN if that is in a gap. */
-double jk_walk_mean(const jk_walk *walk, const jk_curve *curve);
 
 /* resample.c: the same two steps for a selection that has a period. */
 JK_MUST_CHECK jk_status jk_resample_open(jk_walk *walk, jk_error **error);

@@ -2,6 +2,7 @@
  * zooms. Names stand in the page as text, so the script's data holds numbers alone. */
 #include <math.h>
 
+#include "report/digits.h"
 #include "report/html/assets.h"
 #include "report/html/sections.h"
 
@@ -16,6 +17,18 @@ static int decimals_for(double step_s)
     return step_s > 0 ? (int)fmax(3, fmin(9, ceil(3 - log10(step_s)))) : 9;
 }
 
+/* There may be a million of these, for which printf is too slow. */
+static void write_item(jk_page *page, size_t place, double value)
+{
+    char digits[JK_DIGITS_SIZE];
+    if (place)
+        fputc(',', page->stream);
+    if (isfinite(value))
+        fwrite(digits, 1, jk_digits_exact(digits, value), page->stream);
+    else
+        fputs("null", page->stream);
+}
+
 static void write_strand(jk_page *page, const jk_strand *strand)
 {
     const jk_outline *outline = &strand->outline;
@@ -23,15 +36,10 @@ static void write_strand(jk_page *page, const jk_strand *strand)
     jk_page_markup(page, "{\"colour\":%u,\"raw\":%s,\"time\":[", strand->colour,
                    strand->raw ? "true" : "false");
     for (size_t i = 0; i < outline->time_s.count; i++)
-        jk_page_markup(page, "%s%.16g", i ? "," : "",
-                       round(outline->time_s.items[i] * scale) / scale);
+        write_item(page, i, round(outline->time_s.items[i] * scale) / scale);
     jk_page_markup(page, "],\n\"power\":[");
-    for (size_t i = 0; i < outline->power_w.count; i++) {
-        if (isfinite(outline->power_w.items[i]))
-            jk_page_markup(page, "%s%.6g", i ? "," : "", outline->power_w.items[i]);
-        else
-            jk_page_markup(page, "%snull", i ? "," : "");
-    }
+    for (size_t i = 0; i < outline->power_w.count; i++)
+        write_item(page, i, jk_digits_round_to(outline->power_w.items[i], 6));
     jk_page_markup(page, "]}\n");
 }
 
@@ -56,9 +64,11 @@ static void write_data(jk_page *page, const jk_scene *scene)
     jk_page_markup(page, "],\"lanes\":%zu,\"bars\":[", scene->lanes.count);
     for (size_t i = 0; i < scene->lanes.bars.count; i++) {
         const jk_bar *bar = &scene->lanes.bars.items[i];
-        jk_page_markup(page, "%s[%.16g,%.16g,%zu,%u,%td,%zu]", i ? "," : "",
-                       whole_ns(bar->time.start_s), whole_ns(bar->time.end_s), bar->lane,
-                       jk_bar_colour(bar->name), (ptrdiff_t)bar->name, bar->count);
+        jk_page_markup(page, i ? ",[" : "[");
+        write_item(page, 0, whole_ns(bar->time.start_s));
+        write_item(page, 1, whole_ns(bar->time.end_s));
+        jk_page_markup(page, ",%zu,%u,%td,%zu]", bar->lane, jk_bar_colour(bar->name),
+                       (ptrdiff_t)bar->name, bar->count);
     }
     jk_page_markup(page, "]}\n</script>\n<div class=\"names\" hidden>");
     for (size_t i = 0; i < scene->lanes.names.count; i++) {
