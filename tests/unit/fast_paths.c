@@ -63,12 +63,15 @@ static jk_curve uneven_curve(uint64_t *seed, size_t count, bool stepped)
     jk_curve curve = {.stepped = stepped};
     assert_true(jk_curve_reserve(&curve, count + 1));
     double time_s = 0;
+    bool gap = false;
     for (size_t i = 0; i < count; i++) {
-        time_s += floor(8 * jk_random(seed)) / 4;
+        /* An amount at the very end of a gap would belong to no step. */
+        time_s += (gap + floor(8 * jk_random(seed))) / 4;
+        gap = jk_random(seed) < 0.02;
         if (stepped)
-            jk_curve_add_energy(&curve, time_s, 100 * jk_random(seed), jk_random(seed) < 0.02);
+            jk_curve_add_energy(&curve, time_s, 100 * jk_random(seed), gap);
         else
-            jk_curve_add(&curve, time_s, 100 * jk_random(seed), jk_random(seed) < 0.02);
+            jk_curve_add(&curve, time_s, 100 * jk_random(seed), gap);
     }
     jk_curve_finish(&curve);
     return curve;
@@ -76,7 +79,8 @@ static jk_curve uneven_curve(uint64_t *seed, size_t count, bool stepped)
 
 static void assert_alike(double value, double expected)
 {
-    assert_true(isnan(expected) ? isnan(value) : fabs(value - expected) < 1e-8);
+    if (!isnan(expected) || !isnan(value))
+        assert_near(value, expected, 1e-8);
 }
 
 TEST(a_cursor_gives_what_a_search_does)
