@@ -5,7 +5,6 @@ enum {
 };
 
 typedef struct arguments {
-    const char *const *paths;
     input_choice input;
     analysis_choice analysis;
     destination result;
@@ -19,46 +18,40 @@ static const struct argp_option options[] = {
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &given->input;
-        state->child_inputs[1] = state->child_inputs[2] = &given->analysis;
-        state->child_inputs[3] = &given->result.format;
-        state->child_inputs[4] = &given->input;
-        return 0;
-    case CURVE:
+    if (key == CURVE)
         given->result.curve = text;
-        return 0;
-    case ARGP_KEY_ARGS:
-        given->paths = (const char *const *)state->argv + state->next;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a recording or a log, or - for standard input");
-        return 0;
-    default:
+    else if (key == ARGP_KEY_END)
+        protect_input(state, is_read(&given->input, given->result.curve), given->result.files);
+    else
         return ARGP_ERR_UNKNOWN;
-    }
+    return 0;
 }
 
 int command_analyze(int argc, char **argv)
 {
-    const struct argp argp = {options, parse, "FILE...",
-                              "Give the energy in recordings, or in other tools' logs. Several "
-                              "files are one run, such as a job's ranks.",
-                              .children =
-                                  (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
-                                                              {&analysis_argp, 0, "Analysis:", 2},
-                                                              {&window_argp, 0, NULL, 2},
-                                                              {&format_argp, 0, "Result:", 3},
-                                                              {&offset_argp, 0, NULL, 1},
-                                                              {0}}};
     arguments given = {.result.stream = stdout};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        "FILE...",
+        "Give the energy in recordings, or in other tools' logs. Several files are one run, such "
+        "as a job's ranks.",
+        options, .parse = parse,
+        .groups = (const option_group[]){{NULL, &files_argp, &given.input},
+                                         {NULL, &file_argp, &given.result.files},
+                                         {"Reading logs:", &input_argp, &given.input},
+                                         {NULL, &offset_argp, &given.input},
+                                         {"Analysis:", &analysis_argp, &given.analysis},
+                                         {NULL, &each_argp, &given.analysis},
+                                         {NULL, &window_argp, &given.analysis},
+                                         {NULL, &footprint_argp, &given.analysis},
+                                         {"Result:", &format_argp, &given.result.format},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_result *result = NULL;
     jk_error *error = NULL;
-    jk_status status = analyze_inputs(given.paths, &given.input, &given.analysis, &result, &error);
+    jk_status status =
+        analyze_inputs(given.input.paths, &given.input, &given.analysis, &result, &error);
     if (status == JK_OK)
-        status = write_outputs(result, &given.result, &error);
+        status = write_result(result, &given.result, &error);
     jk_result_free(result);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

@@ -11,6 +11,7 @@ enum {
 typedef struct arguments {
     const char *path;
     const char *output;
+    file_choice files;
     bool save;
     text_list channels;
     input_choice input;
@@ -23,19 +24,38 @@ typedef struct arguments {
 static const struct argp_option options[] = {
     {"output", 'o', "PROFILE.json", 0, "Write the profile there, for --profile", 0},
     {"channel", CHANNEL, "CHANNEL", 0, "Calibrate only this channel; repeatable", 0},
-    {"save", SAVE, NULL, 0, "Keep a recording's profile for later runs, as is done with no FILE",
-     0},
+    {"save", SAVE, NULL, 0, "Keep the profile for later runs, even that of a FILE", 0},
     {"period", PERIOD, "TIME", 0, "With no FILE: read the sensors this often", 0},
     {0},
 };
 
+static bool is_metered(const arguments *given)
+{
+    return given->reference.path || given->reference.options.channels;
+}
+
+static void check(struct argp_state *state, const arguments *given)
+{
+    const jk_stress_options *load = &given->load;
+    bool for_live = given->sensors.any || given->sensors.options.period_s > 0 ||
+                    load->duration_s > 0 || load->device || load->threads || load->seed;
+    if (!given->path && (given->reference.path || given->input.regions.count))
+        argp_error(state, "--reference and --regions go with a FILE");
+    if (given->path && for_live)
+        argp_error(state, "--period and the options of sensors and loads do not go with a FILE");
+    if (given->reference.options.offset && !is_metered(given))
+        argp_error(state, "--offset moves a reference; for regions, give --regions-offset");
+    if (given->output) {
+        const char *paths[] = {given->path, given->reference.path, NULL};
+        protect_input(state,
+                      lists_file(paths, given->output) || is_read(&given->input, given->output),
+                      given->files);
+    }
+}
+
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    void *inputs[] = {&given->input, &given->reference, &given->sensors, &given->load,
-                      &given->format};
-    for (size_t i = 0; key == ARGP_KEY_INIT && i < LENGTH(inputs); i++)
-        state->child_inputs[i] = inputs[i];
     if (key == 'o')
         given->output = text;
     else if (key == CHANNEL)
@@ -46,9 +66,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         given->sensors.options.period_s = parse_positive(state, "--period", text, JK_QUANTITY_TIME);
     else if (key == ARGP_KEY_ARG && !given->path)
         given->path = text;
-    else if (key == ARGP_KEY_END && !given->path &&
-             (given->reference.path || given->input.regions.count))
-        argp_error(state, "--reference and --regions go with a FILE");
+    else if (key == ARGP_KEY_END)
+        check(state, given);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -66,56 +85,59 @@ static jk_status obtain_trace(arguments *given, jk_trace **trace, jk_error **err
     return jk_record_stress(&given->sensors.options, &given->load, trace, error);
 }
 
-static jk_status deliver(const arguments *given, const jk_calibration *calibration,
-                         jk_error **error)
+static jk_status write_profile(const void *calibration, const char *path, FILE *stream,
+                               jk_error **error)
 {
-    jk_status status = jk_calibration_write(calibration, given->format, stdout, error);
-    FILE *file = NULL;
-    if (status == JK_OK && given->output)
-        status = jk_report_open(given->output, false, false, &file, error);
-    if (file) {
-        status = jk_calibration_write(calibration, JK_REPORT_JSON, file, error);
-        fclose(file);
-    }
-    if (status != JK_OK || (given->path && !given->save))
-        return status;
-    status = jk_calibration_save(calibration, false, error);
-    if (status == JK_OK && given->format != JK_REPORT_JSON)
+    (void)path;
+    return jk_calibration_write(calibration, JK_REPORT_JSON, stream, error);
+}
+
+/* A step that fails costs none of the others, since the calibration took a while. */
+static bool deliver(const arguments *given, const jk_calibration *calibration, jk_error **error)
+{
+    bool done = jk_calibration_write(calibration, given->format, stdout, error) == JK_OK;
+    if (given->output)
+        done &= write_file(given->output, given->files, write_profile, calibration, error) == JK_OK;
+    if (given->path && !given->save)
+        return done;
+    bool saved = jk_calibration_save(calibration, given->files.as_root, error) == JK_OK;
+    if (saved && given->format != JK_REPORT_JSON)
         puts("Saved: later runs on this machine will use it.");
-    return status;
+    return done && saved;
 }
 
 int command_calibrate(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "[FILE]",
+    arguments given = {.load = {.size = sizeof given.load, .load = JK_LOAD_SQUARE}};
+    const command_syntax syntax = {
+        "[FILE]",
         "Find how a sensor responds. With no FILE, drive a square wave on this machine and keep a "
         "profile for later runs; with one, use its regions or a meter.",
-        .children = (const struct argp_child[]){{&input_argp, 0, "With a FILE:", 1},
-                                                {&reference_argp, 0, "Against a meter:", 2},
-                                                {&sensor_argp, 0, "With no FILE:", 3},
-                                                {&load_argp, 0, NULL, 3},
-                                                {&format_argp, 0, "Result:", 4},
-                                                {0}}};
-    arguments given = {.load = {.size = sizeof given.load, .load = JK_LOAD_SQUARE}};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
-    bool metered = given.reference.path || given.reference.options.channels;
+        options, .parse = parse,
+        .groups = (const option_group[]){{NULL, &file_argp, &given.files},
+                                         {"With a FILE:", &input_argp, &given.input},
+                                         {"Against a meter:", &reference_argp, &given.reference},
+                                         {"With no FILE:", &sensor_argp, &given.sensors},
+                                         {NULL, &load_argp, &given.load},
+                                         {"Result:", &format_argp, &given.format},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_calibration_options how = {sizeof how, given.channels.items,
-                                  metered ? &given.reference.options : NULL};
+                                  is_metered(&given) ? &given.reference.options : NULL};
     jk_trace *trace = NULL;
     jk_calibration *calibration = NULL;
     jk_error *error = NULL;
-    jk_status status = given.output ? jk_report_check(given.output, false, &error) : JK_OK;
+    jk_status status = check_file(given.output, given.files, &error);
     if (status == JK_OK)
         status = read_reference(&given.reference, &given.input, &error);
     if (status == JK_OK)
         status = obtain_trace(&given, &trace, &error);
     if (status == JK_OK)
         status = jk_calibrate(trace, &how, &calibration, &error);
-    if (status == JK_OK)
-        status = deliver(&given, calibration, &error);
+    if (status == JK_OK && !deliver(&given, calibration, &error))
+        status = jk_error_status(error);
     jk_calibration_free(calibration);
     jk_trace_free(given.reference.trace);
     jk_trace_free(trace);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

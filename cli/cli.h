@@ -33,12 +33,60 @@ int command_script(int argc, char **argv);
 int command_govern(int argc, char **argv);
 int command_restore(int argc, char **argv);
 
+/* syntax.c */
+
+typedef struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *job;
+    const char *heading; /* in the help, above this and those that follow; or NULL */
+} command;
+
+typedef struct command_set {
+    const char *name; /* "joulekit model" */
+    const char *doc;
+    const command *commands; /* then one with no name */
+    const char *closing;     /* more lines of help, or NULL */
+} command_set;
+
+/* Runs the command that the first argument names, or gives help. Returns the exit status. */
+int dispatch(const command_set *set, int argc, char **argv);
+
+/* Options that several commands have, and the struct that they fill in. */
+typedef struct option_group {
+    const char *heading; /* with NULL, it joins the group before */
+    const struct argp *argp;
+    void *input;
+} option_group;
+
+/* The help sorts each group by name, so no option's text may lean on another's. */
+typedef struct command_syntax {
+    const char *usage;
+    const char *doc; /* what follows a \v stands below the options */
+    const struct argp_option *options;
+    argp_parser_t parse;
+    const option_group *groups; /* then one with no argp */
+    bool runs_program;          /* options after the first argument are that program's */
+} command_syntax;
+
+/* `input` is for the command's own parser. Ends the program after help, or if usage is wrong. */
+void parse_command(const command_syntax *syntax, int argc, char **argv, void *input);
+
+/* Whether a parser's key is an option's, as opposed to one of argp's own. */
+static inline bool is_option(int key)
+{
+    return key > 0 && key < ARGP_KEY_END;
+}
+
 /* failure.c */
 
 void print_error(const jk_error *error);
 
 /* Prints and frees the error. Returns the exit status: `otherwise`, unless usage was wrong. */
 int fail(jk_error *error, int otherwise);
+
+/* The exit status of a command that ends so. */
+int conclude(jk_status status, jk_error *error);
 
 /* arguments.c: these end the program with a message if the text will not do. */
 
@@ -60,13 +108,22 @@ unsigned parse_count(struct argp_state *state, const char *option, const char *t
 unsigned parse_choice(struct argp_state *state, const char *what, const char *text,
                       const char *const *names);
 
-/* options.c: groups of options for argp's children, each with the struct that is its input. */
+/* sensor_options.c: groups of options, each with the struct that is its input. */
 
 typedef struct sensor_choice {
     jk_session_options options;
     text_list sensors;
     text_list counters;
+    bool any; /* of its options was given */
 } sensor_choice;
+
+extern const struct argp sensor_argp;    /* sensor_choice; the next three need it too */
+extern const struct argp sampling_argp;  /* sensor_choice */
+extern const struct argp recording_argp; /* sensor_choice */
+extern const struct argp keep_argp;      /* sensor_choice */
+extern const struct argp load_argp;      /* jk_stress_options */
+
+/* analysis_options.c */
 
 typedef struct analysis_choice {
     jk_analysis_options options;
@@ -75,16 +132,15 @@ typedef struct analysis_choice {
     char currency[32];
 } analysis_choice;
 
-extern const struct argp sensor_argp;    /* sensor_choice */
-extern const struct argp recording_argp; /* sensor_choice */
-extern const struct argp load_argp;      /* jk_stress_options */
-extern const struct argp window_argp;    /* analysis_choice */
 extern const struct argp analysis_argp;  /* analysis_choice */
-extern const struct argp format_argp;    /* jk_report_format */
+extern const struct argp each_argp;      /* analysis_choice */
+extern const struct argp window_argp;    /* analysis_choice */
+extern const struct argp footprint_argp; /* analysis_choice */
 
-/* input.c: the same, for reading files. */
+/* input.c: the same for reading files, and reading them. */
 
 typedef struct input_choice {
+    const char *const *paths; /* from files_argp, then NULL */
     jk_read_options options;
     text_list columns;
     text_list regions;
@@ -98,9 +154,14 @@ typedef struct reference_choice {
     jk_trace *trace; /* for the caller to free */
 } reference_choice;
 
+extern const struct argp files_argp;     /* input_choice; takes the arguments */
+extern const struct argp text_argp;      /* jk_read_options */
 extern const struct argp input_argp;     /* input_choice */
 extern const struct argp offset_argp;    /* input_choice; for commands that have no reference */
 extern const struct argp reference_argp; /* reference_choice */
+
+/* Whether the file is one of those that are read, which no output may replace. */
+bool is_read(const input_choice *input, const char *path);
 
 /* Applies the rig, the pulses and the regions of `context`, an input_choice. */
 jk_status prepare_trace(jk_trace *trace, void *context, jk_error **error);
@@ -117,8 +178,8 @@ jk_status read_reference(reference_choice *reference, const input_choice *input,
 
 /* paths.c */
 
-/* Whether both name one regular file. */
-bool same_file(const char *a, const char *b);
+/* Whether `path` is the same regular file as one of `paths`, which end with NULL. */
+bool lists_file(const char *const *paths, const char *path);
 
 /* Whether the path ends with that, in any case. */
 bool ends_with(const char *path, const char *ending);
@@ -137,25 +198,42 @@ void end_reading(const reading_line *line);
 
 /* output.c */
 
+typedef struct file_choice {
+    bool overwrite;
+    bool as_root;
+} file_choice;
+
+extern const struct argp format_argp; /* jk_report_format */
+extern const struct argp file_argp;   /* file_choice */
+
+/* Ends the program if an output `is_input`, unless --force was given. */
+void protect_input(struct argp_state *state, bool is_input, file_choice how);
+
 /* For jk_run_options. */
 void show_progress(const char *stage, unsigned number, unsigned count, void *context);
 
-/* Where the result is to go: a file if `path` is set, or else `stream`. */
+/* Writes what the file `path` is to hold. */
+typedef jk_status file_writer(const void *subject, const char *path, FILE *stream,
+                              jk_error **error);
+
+/* Whole or not at all. */
+jk_status write_file(const char *path, file_choice how, file_writer *write, const void *subject,
+                     jk_error **error);
+
+/* Before work that takes a while, so that a mistyped name does not cost it. `path` may be NULL. */
+jk_status check_file(const char *path, file_choice how, jk_error **error);
+
+/* Where a result is to go: a file if `path` is set, or else `stream`. */
 typedef struct destination {
     jk_report_format format;
     FILE *stream;
     const char *path;
     const char *curve; /* a file for the curves, or NULL */
-    bool overwrite;
-    bool as_root;
+    file_choice files;
 } destination;
 
 /* Writes the result, and the curves if they were asked for. */
-jk_status write_outputs(const jk_result *result, const destination *to, jk_error **error);
-
-/* The same for a trace, which it analyses. */
-jk_status report(const jk_trace *trace, const analysis_choice *analysis, const destination *to,
-                 jk_error **error);
+jk_status write_result(const jk_result *result, const destination *to, jk_error **error);
 
 /* signals.c */
 

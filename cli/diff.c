@@ -38,13 +38,20 @@ static const struct argp_option options[] = {
     {0},
 };
 
+static void check(struct argp_state *state, const arguments *given)
+{
+    if (!given->sides[1])
+        argp_error(state, "name two recordings or logs, or with --run two commands");
+    if (!given->runs && (given->run.repeats || given->run.warmups || given->sensors.any))
+        argp_error(state,
+                   "--repeat, --warmup and the options of sensors and recording go with --run");
+    if (given->runs && (given->input.regions.count || given->input.pulses))
+        argp_error(state, "--regions and --pulses go with files, not with --run");
+}
+
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    void *inputs[] = {&given->input, &given->analysis, &given->sensors, &given->sensors,
-                      &given->format};
-    for (size_t i = 0; key == ARGP_KEY_INIT && i < LENGTH(inputs); i++)
-        state->child_inputs[i] = inputs[i];
     given->diff.guard |= key == FAIL_ABOVE;
     if (key == FAIL_ABOVE)
         given->diff.limit_pct = 100 * parse_quantity(state, "--fail-above", text, JK_QUANTITY_LOAD);
@@ -60,8 +67,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         given->run.warmups = parse_count(state, "--warmup", text, 0);
     else if (key == ARGP_KEY_ARG && state->arg_num < 2)
         given->sides[state->arg_num] = text;
-    else if (key == ARGP_KEY_END && !given->sides[1])
-        argp_usage(state);
+    else if (key == ARGP_KEY_END)
+        check(state, given);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -72,6 +79,7 @@ static jk_status run_both(arguments *given, jk_trace **trace, int *exit_status, 
     jk_run_options run = given->run;
     run.command = (const char *[]){"/bin/sh", "-c", given->sides[0], NULL};
     run.other_command = (const char *[]){"/bin/sh", "-c", given->sides[1], NULL};
+    run.repeats = run.repeats ? run.repeats : USUAL_REPEATS;
     run.analysis = &given->analysis.options;
     run.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     run.stop = stop_on_signals();
@@ -93,7 +101,6 @@ static jk_status analyze_side(arguments *given, const jk_trace *both, size_t sid
     jk_trace *own = NULL;
     jk_status status = both ? JK_OK : read_input(given->sides[side], &given->input, &own, error);
     given->analysis.options.command = both ? side + 1 : 0;
-    given->analysis.options.each = false;
     if (status == JK_OK)
         status = jk_analyze(both ? both : own, &given->analysis.options, result, error);
     jk_trace_free(own);
@@ -125,21 +132,24 @@ static int compare(arguments *given, const jk_trace *both)
 
 int command_diff(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "A B\n--run 'COMMAND A' 'COMMAND B'",
-        "Did B use more energy than A? Compares two recordings or logs, or two commands.",
-        .children = (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
-                                                {&analysis_argp, 0, "Analysis:", 2},
-                                                {&sensor_argp, 0, "With --run:", 3},
-                                                {&recording_argp, 0, NULL, 3},
-                                                {&format_argp, 0, "Result:", 4},
-                                                {0}}};
-    arguments given = {
-        .diff.size = sizeof given.diff,
-        .run = {.size = sizeof given.run, .repeats = USUAL_REPEATS, .adopt_orphans = true}};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
-    given.sensors.options.rig =
-        given.input.rig; /* argp gives --rig to the first group that has it */
+    arguments given = {.diff.size = sizeof given.diff,
+                       .run = {.size = sizeof given.run, .adopt_orphans = true}};
+    const command_syntax syntax = {
+        "A B\n--run 'COMMAND A' 'COMMAND B'",
+        "Tell whether B used more energy than A. They are two recordings or logs, or two commands.",
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Reading logs:", &input_argp, &given.input},
+                                         {NULL, &offset_argp, &given.input},
+                                         {"Analysis:", &analysis_argp, &given.analysis},
+                                         {"With --run:", &sensor_argp, &given.sensors},
+                                         {NULL, &sampling_argp, &given.sensors},
+                                         {NULL, &recording_argp, &given.sensors},
+                                         {NULL, &keep_argp, &given.sensors},
+                                         {"Result:", &format_argp, &given.format},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
+    /* argp gives --rig to the first group that has it. */
+    given.sensors.options.rig = given.input.rig;
     jk_trace *both = NULL;
     jk_error *error = NULL;
     int exit_status = 0;

@@ -14,3 +14,8 @@ int fail(jk_error *error, int otherwise)
     jk_error_free(error);
     return status == JK_ERROR_ARGUMENT ? EXIT_USAGE : otherwise;
 }
+
+int conclude(jk_status status, jk_error *error)
+{
+    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+}

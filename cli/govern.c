@@ -1,5 +1,3 @@
-#include <joulekit/govern.h>
-
 #include "run.h"
 
 enum {
@@ -54,7 +52,7 @@ int command_govern(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"budget", BUDGET, "POWER", 0, "Hold the total's mean power under this, such as 6W", 0},
-        {"clock", CLOCK, "DEVICE[=A,B...]", 0,
+        {"clock", CLOCK, "TARGET[=VALUES]", 0,
          "The clock to turn, and the values to use; by default gpu, or else cpu", 0},
         {"model", MODEL, "MODEL.json", 0,
          "From `joulekit model fit`: tells how power rises with the clock", 0},

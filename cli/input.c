@@ -16,12 +16,43 @@ enum {
     OFFSET
 };
 
+static error_t parse_files(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key == ARGP_KEY_ARGS)
+        ((input_choice *)state->input)->paths = (const char *const *)state->argv + state->next;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "name a recording or a log, or - for standard input");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp files_argp = {.parser = parse_files};
+
+static error_t parse_text(int key, char *text, struct argp_state *state)
+{
+    jk_read_options *options = state->input;
+    options->size = sizeof *options;
+    if (key != ENCODING && key != DECIMAL)
+        return ARGP_ERR_UNKNOWN;
+    *(key == ENCODING ? &options->encoding : &options->decimal) = text;
+    return 0;
+}
+
+const struct argp text_argp = {
+    (const struct argp_option[]){
+        {"encoding", ENCODING, "NAME", 0, "The text's encoding, if it is not UTF-8", 0},
+        {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
+        {0}},
+    .parser = parse_text};
+
 static error_t parse_input(int key, char *text, struct argp_state *state)
 {
     input_choice *choice = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        choice->options.size = sizeof choice->options;
+        state->child_inputs[0] = &choice->options;
         choice->options.columns = choice->columns.items;
         return 0;
     case REGIONS:
@@ -44,12 +75,6 @@ static error_t parse_input(int key, char *text, struct argp_state *state)
         choice->options.assumed_period_s =
             parse_positive(state, "--assume-period", text, JK_QUANTITY_TIME);
         return 0;
-    case ENCODING:
-        choice->options.encoding = text;
-        return 0;
-    case DECIMAL:
-        choice->options.decimal = text;
-        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -70,13 +95,11 @@ const struct argp input_argp = {
          "What a column holds, by name or number: time=2:ms, power=GPU; repeatable", 0},
         {"assume-period", ASSUME_PERIOD, "TIME", 0, "The time between rows that have no time stamp",
          0},
-        {"encoding", ENCODING, "NAME", 0, "The text's encoding, if it is not UTF-8", 0},
-        {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
-        {"rig", RIG, "FILE", 0, "Name rails and add them up, as this JSON file says", 0},
+        {"rig", RIG, "RIG.json", 0, "Name rails and add them up, as this file says", 0},
         {"pulses", PULSES, "CHANNEL[,name=NAME][,threshold=1.5V]", 0,
          "Make a frame from each pulse of this channel to the next", 0},
         {0}},
-    .parser = parse_input};
+    parse_input, .children = (const struct argp_child[]){{.argp = &text_argp}, {0}}};
 
 static error_t parse_offset(int key, char *text, struct argp_state *state)
 {
@@ -85,8 +108,14 @@ static error_t parse_offset(int key, char *text, struct argp_state *state)
 
 const struct argp offset_argp = {
     (const struct argp_option[]){
-        {"offset", REGIONS_OFFSET, "TIME", 0, "The same as --regions-offset", 0}, {0}},
+        {"offset", REGIONS_OFFSET, "TIME", 0, "Short for --regions-offset", 0}, {0}},
     .parser = parse_offset};
+
+bool is_read(const input_choice *input, const char *path)
+{
+    return path && (lists_file(input->paths, path) || lists_file(input->regions.items, path) ||
+                    lists_file((const char *[]){input->rig, NULL}, path));
+}
 
 jk_status prepare_trace(jk_trace *trace, void *context, jk_error **error)
 {
@@ -150,7 +179,7 @@ const struct argp reference_argp = {
     (const struct argp_option[]){
         {"reference", REFERENCE, "METER", 0, "A recording or log of the true power", 0},
         {"reference-channel", REFERENCE_CHANNEL, "A+B", 0,
-         "The rails of it to add; without --reference, channels of FILE itself", 0},
+         "The channels of METER to add; without --reference, those of FILE itself", 0},
         {"offset", OFFSET, "TIME|auto", 0,
          "Add this to the reference's times, or find it by cross-correlation", 0},
         {0}},

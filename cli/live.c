@@ -1,15 +1,12 @@
 /* `top` and `serve`, which differ only in who is shown the figures. */
-#include <joulekit/live.h>
 #include <locale.h>
-#include <string.h>
 
 #include "cli.h"
 
 enum {
     INTERVAL = 0x200,
     PLAIN,
-    LISTEN,
-    MOST_BORROWED = 8
+    LISTEN
 };
 
 typedef struct arguments {
@@ -20,50 +17,10 @@ typedef struct arguments {
     analysis_choice analysis;
 } arguments;
 
-/* Those of another group's options that make sense with no run and no recording. */
-typedef struct borrowed {
-    struct argp argp;
-    struct argp_option options[MOST_BORROWED + 1];
-} borrowed;
-
-/* Each of `wanted` is a name, and its help where that differs here. */
-static const struct argp *borrow(borrowed *part, const struct argp *group,
-                                 const struct argp_option *wanted)
-{
-    *part = (borrowed){.argp = *group};
-    part->argp.options = part->options;
-    for (size_t count = 0; wanted->name && count < MOST_BORROWED; wanted++)
-        for (const struct argp_option *one = group->options; one->name; one++)
-            if (strcmp(one->name, wanted->name) == 0) {
-                part->options[count] = *one;
-                part->options[count++].doc = wanted->doc ? wanted->doc : one->doc;
-            }
-    return &part->argp;
-}
-
-static const struct argp_option reading_options[] = {
-    {"period", .doc = "Read the sensors this often, from 1ms to 1min"},
-    {.name = "no-profiles"},
-    {.name = "rig"},
-    {0}};
-
-static const struct argp_option analysis_options[] = {
-    {"method",
-     .doc = "raw (the default here); or derivative or fit, which correct a lag but come later"},
-    {.name = "response"},
-    {.name = "channel"},
-    {.name = "total"},
-    {.name = "profile"},
-    {0}};
-
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = state->child_inputs[1] = &given->sensors;
-        state->child_inputs[2] = &given->analysis;
-        return 0;
     case INTERVAL:
         given->live.interval_s = parse_positive(state, "--interval", text, JK_QUANTITY_TIME);
         return 0;
@@ -81,22 +38,19 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static int watch(int argc, char **argv, struct argp argp,
+static int watch(int argc, char **argv, const struct argp_option *options, const char *doc,
                  jk_status (*show)(jk_live *, arguments *, jk_error **))
 {
-    borrowed reading;
-    borrowed analysis;
-    const struct argp_child children[] = {
-        {&sensor_argp, 0, "Sensors:", 1},
-        {borrow(&reading, &recording_argp, reading_options), 0, "Reading:", 2},
-        {borrow(&analysis, &analysis_argp, analysis_options), 0, "Analysis:", 3},
-        {0}};
-    argp.parser = parse;
-    argp.children = children;
     arguments given = {.live.size = sizeof given.live,
                        .top.size = sizeof given.top,
                        .serve.size = sizeof given.serve};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        NULL, doc, options, parse,
+        .groups = (const option_group[]){{"Sensors:", &sensor_argp, &given.sensors},
+                                         {NULL, &sampling_argp, &given.sensors},
+                                         {"Analysis:", &analysis_argp, &given.analysis},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     given.sensors.options.analysis = &given.analysis.options;
     given.top.stop = given.serve.stop = stop_on_signals();
     jk_live *live = NULL;
@@ -105,7 +59,7 @@ static int watch(int argc, char **argv, struct argp argp,
     if (status == JK_OK)
         status = show(live, &given, &error);
     jk_live_close(live);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }
 
 static jk_status show_top(jk_live *live, arguments *given, jk_error **error)
@@ -126,12 +80,10 @@ int command_top(int argc, char **argv)
     /* All our output is UTF-8, and this is how ncurses is told. */
     if (!setlocale(LC_CTYPE, "C.UTF-8"))
         setlocale(LC_CTYPE, "");
-    return watch(
-        argc, argv,
-        (struct argp){options,
-                      .doc = "Watch power, energy, clocks and temperatures live."
-                             "\vKeys: q quits, r counts from zero again, and the arrows scroll."},
-        show_top);
+    return watch(argc, argv, options,
+                 "Watch power, energy, clocks and temperatures live."
+                 "\vKeys: q quits, r counts from zero again, and the arrows scroll.",
+                 show_top);
 }
 
 static void show_url(const char *url, void *context)
@@ -161,9 +113,6 @@ int command_serve(int argc, char **argv)
         {"interval", INTERVAL, "TIME", 0, "What a gauge is the mean of; by default 1s", 0},
         {0},
     };
-    return watch(
-        argc, argv,
-        (struct argp){options,
-                      .doc = "Give Prometheus this machine's energy and power, at /metrics."},
-        show_metrics);
+    return watch(argc, argv, options,
+                 "Give Prometheus this machine's energy and power, at /metrics.", show_metrics);
 }

@@ -1,5 +1,3 @@
-
-
 #include "cli.h"
 
 enum {
@@ -41,14 +39,14 @@ int command_mark(int argc, char **argv)
         {"to", TO, "RECORDER", 0,
          "A running `joulekit record`: its file, its process id, or its --pid", 0},
         {0}};
-    const struct argp argp = {options, parse, "begin|end|frame NAME\nwork UNIT N",
-                              .doc = "Mark a region, a frame or some work from a shell script."
-                                     "\vWithout --to, the mark goes to the `joulekit run` that "
-                                     "started the script, and does nothing if there is none."};
     arguments given = {0};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {"begin|end|frame NAME\nwork UNIT N",
+                                   "Mark a region, a frame or some work from a shell script."
+                                   "\vWithout --to, the mark goes to the `joulekit run` that "
+                                   "started the script, and does nothing if there is none.",
+                                   options, .parse = parse};
+    parse_command(&syntax, argc, argv, &given);
     jk_error *error = NULL;
-    return jk_mark(given.to, given.type, given.name, given.amount, &error) == JK_OK
-               ? 0
-               : fail(error, EXIT_FAILED);
+    jk_status status = jk_mark(given.to, given.type, given.name, given.amount, &error);
+    return conclude(status, error);
 }

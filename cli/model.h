@@ -1,7 +1,5 @@
-/* What the verbs of `joulekit model` share. */
+/* What the commands of `joulekit model` share. */
 #pragma once
-
-#include <joulekit/model.h>
 
 #include "cli.h"
 
@@ -21,21 +19,21 @@ typedef struct output_choice {
     text_list paths;
     text_list inputs; /* the files that are read, which no output may replace */
     jk_report_format format;
-    bool overwrite;
-    bool as_root;
+    file_choice files;
 } output_choice;
 
 extern const struct argp table_reading_argp; /* table_choice */
 extern const struct argp table_part_argp;    /* table_choice */
-extern const struct argp model_output_argp;  /* output_choice; the verb has the option -o itself */
+extern const struct argp model_output_argp;  /* output_choice; the command declares -o itself */
 
 /* Notes a file that is read, and returns it. */
 const char *add_input(struct argp_state *state, output_choice *output, const char *path);
 
-/* Writes a file, or with a NULL path the result for the terminal. */
-typedef jk_status output_writer(const void *subject, const char *path, FILE *stream,
-                                jk_error **error);
+/* For the end of a command's parser: takes -o, and `count` arguments into `paths`. */
+error_t parse_paths(int key, char *text, struct argp_state *state, output_choice *output,
+                    const char **paths, unsigned count);
 
-/* Writes the result, unless a file goes to standard output, and each file whole or not at all. */
-jk_status write_model_outputs(const output_choice *output, output_writer *write,
-                              const void *subject, jk_error **error);
+/* Writes the result, unless a file goes to standard output, and each file. For the result,
+ * `write` gets a NULL path. */
+jk_status write_model_outputs(const output_choice *output, file_writer *write, const void *subject,
+                              jk_error **error);

@@ -20,18 +20,9 @@ static const struct argp_option options[] = {
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &given->output;
-    else if (key == PREFIX)
-        given->prefix = text;
-    else if (key == 'o')
-        add_text(state, &given->output.paths, text);
-    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
-        given->path = add_input(state, &given->output, text);
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_usage(state);
-    else
-        return ARGP_ERR_UNKNOWN;
+    if (key != PREFIX)
+        return parse_paths(key, text, state, &given->output, &given->path, 1);
+    given->prefix = text;
     return 0;
 }
 
@@ -44,11 +35,11 @@ static jk_status write_header(const void *subject, const char *path, FILE *strea
 
 int model_export(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "MODEL.json", "Write a model as a C header that needs no library.",
-        .children = (const struct argp_child[]){{&model_output_argp, 0, "Result:", 1}, {0}}};
     arguments given = {0};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        "MODEL.json", "Write a model as a C header that needs no library.", options, .parse = parse,
+        .groups = (const option_group[]){{"Result:", &model_output_argp, &given.output}, {0}}};
+    parse_command(&syntax, argc, argv, &given);
     if (given.output.paths.count == 0)
         given.output.paths = (text_list){{"-"}, 1};
     jk_error *error = NULL;
@@ -56,5 +47,5 @@ int model_export(int argc, char **argv)
     if (status == JK_OK)
         status = write_model_outputs(&given.output, write_header, &given, &error);
     jk_model_free(given.model);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

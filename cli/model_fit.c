@@ -38,9 +38,7 @@ typedef struct arguments {
 
 static const struct argp_option options[] = {
     {"output", 'o', "OUT", 0,
-     "Write the model; a C header if OUT ends with .h, or a report if with "
-     ".html; repeatable",
-     0},
+     "The model as JSON, a C header if OUT ends with .h, or a report if with .html; repeatable", 0},
     {NULL, 0, NULL, 0, "Data:", 1},
     {"split", SPLIT, "FILE", 0, "The workloads to train on and to test on, as two columns", 0},
     {"test", TEST, "TABLE", 0, "Test on a second table", 0},
@@ -51,11 +49,13 @@ static const struct argp_option options[] = {
     {"temperature", TEMPERATURE, NULL, 0, "Add a term for temperature", 0},
     {"compare", COMPARE, NULL, 0, "Score every form, with temperature and without", 0},
     {"anchor", ANCHOR, "FREQUENCY", 0, "Unified: the frequency to fit at, such as 384MHz", 0},
-    {"static", STATIC, "POWER", 0, "Unified: static power at the anchor, such as 0.21W", 0},
-    {"idle", IDLE, "FILE", 0, "Unified: idle power by frequency, to find that from; repeatable", 0},
+    {"static", STATIC, "POWER", 0, "Unified: static power at the anchor's voltage, such as 0.21W",
+     0},
+    {"idle", IDLE, "FILE", 0,
+     "Unified: idle power by frequency, to find static power from; repeatable", 0},
     {NULL, 0, NULL, 0, "Counters:", 3},
-    {"counters", COUNTERS, "A,B", 0, "Use these, by name or number", 0},
-    {"candidates", CANDIDATES, "A,B", 0, "Choose from these; by default, from all", 0},
+    {"counters", COUNTERS, "A,B", 0, "Use these counters, by name or number", 0},
+    {"candidates", CANDIDATES, "A,B", 0, "Choose from these counters; by default, from all", 0},
     {"select", SELECT, "METHOD", 0, "forward (the default), backward, exhaustive or pearson", 0},
     {"max-counters", MAX_COUNTERS, "N", 0, "Choose up to so many; by default 4", 0},
     {"criterion", CRITERION, "WHAT", 0,
@@ -101,7 +101,7 @@ static error_t parse_selection(int key, char *text, struct argp_state *state)
     else if (key == TOGETHER)
         fit->together = add_input(state, &given->output, text);
     else
-        return ARGP_ERR_UNKNOWN;
+        return parse_paths(key, text, state, &given->output, &given->path, 1);
     return 0;
 }
 
@@ -110,12 +110,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     static const char *const kinds[] = {"auto", "per-frequency", "unified", "physical", NULL};
     arguments *given = state->input;
     jk_model_fit_options *fit = &given->fit;
-    void *inputs[] = {&given->table, &given->table, &given->output};
-    for (size_t i = 0; key == ARGP_KEY_INIT && i < LENGTH(inputs); i++)
-        state->child_inputs[i] = inputs[i];
-    if (key == 'o')
-        add_text(state, &given->output.paths, text);
-    else if (key == SPLIT)
+    if (key == SPLIT)
         fit->split = add_input(state, &given->output, text);
     else if (key == TEST)
         fit->test = add_input(state, &given->output, text);
@@ -135,10 +130,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
         fit->static_w = parse_positive(state, "--static", text, JK_QUANTITY_POWER);
     else if (key == IDLE)
         add_text(state, &given->idle, add_input(state, &given->output, text));
-    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
-        given->path = add_input(state, &given->output, text);
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_usage(state);
     else
         return parse_selection(key, text, state);
     return 0;
@@ -167,19 +158,19 @@ static jk_status write_fitting(const void *subject, const char *path, FILE *stre
 
 int model_fit(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "TABLE",
-        "Fit a model of power to a table of performance counters, and say how good it is.",
-        .children = (const struct argp_child[]){{&table_reading_argp, 0, "Reading the table:", 4},
-                                                {&table_part_argp, 0, NULL, 4},
-                                                {&model_output_argp, 0, "Result:", 5},
-                                                {0}}};
     arguments given = {
         .fit = {sizeof given.fit, &given.table.options, .counters = given.counters.items,
                 .candidates = given.candidates.items, .idle = given.idle.items,
                 .on_progress = isatty(STDERR_FILENO) ? show_fits : NULL, .context = &given},
         .started = time(NULL)};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        "TABLE", "Fit a model of power to a table of performance counters, and say how good it is.",
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Reading the table:", &table_reading_argp, &given.table},
+                                         {NULL, &table_part_argp, &given.table},
+                                         {"Result:", &model_output_argp, &given.output},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_error *error = NULL;
     jk_status status = jk_model_fit(given.path, &given.fit, &given.fitting, &error);
     if (given.progress_shown)
@@ -187,5 +178,5 @@ int model_fit(int argc, char **argv)
     if (status == JK_OK)
         status = write_model_outputs(&given.output, write_fitting, &given, &error);
     jk_model_fitting_free(given.fitting);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

@@ -15,29 +15,16 @@ typedef struct arguments {
 static const struct argp_option options[] = {
     {"adapt", ADAPT, NULL, 0,
      "After predicting each row, learn from its measured power; afresh for each workload", 0},
-    {"output", 'o', "OUT", 0,
-     "Write the rows as CSV; as JSON if OUT ends with .json, or a report if with .html; repeatable",
-     0},
+    {"output", 'o', "OUT", 0, "The rows as CSV, or the result as .json or .html; repeatable", 0},
     {0},
 };
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    if (key == ARGP_KEY_INIT) {
-        state->child_inputs[0] = &given->table;
-        state->child_inputs[1] = &given->output;
-    } else if (key == ADAPT) {
-        given->options.adapt = true;
-    } else if (key == 'o') {
-        add_text(state, &given->output.paths, text);
-    } else if (key == ARGP_KEY_ARG && state->arg_num < 2) {
-        given->paths[state->arg_num] = add_input(state, &given->output, text);
-    } else if (key == ARGP_KEY_END && !given->paths[1]) {
-        argp_usage(state);
-    } else {
-        return ARGP_ERR_UNKNOWN;
-    }
+    if (key != ADAPT)
+        return parse_paths(key, text, state, &given->output, given->paths, 2);
+    given->options.adapt = true;
     return 0;
 }
 
@@ -55,14 +42,15 @@ static jk_status write_prediction(const void *subject, const char *path, FILE *s
 
 int model_predict(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "MODEL.json TABLE",
-        "Give the power in each row of a table, and the error if the table has measured power.",
-        .children = (const struct argp_child[]){{&table_reading_argp, 0, "Reading the table:", 1},
-                                                {&model_output_argp, 0, "Result:", 2},
-                                                {0}}};
     arguments given = {.options = {sizeof given.options, .read = &given.table.read}};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        "MODEL.json TABLE",
+        "Give the power in each row of a table, and the error if the table has measured power.",
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Reading the table:", &table_reading_argp, &given.table},
+                                         {"Result:", &model_output_argp, &given.output},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_model *model = NULL;
     jk_error *error = NULL;
     jk_status status = jk_model_read(given.paths[0], &model, &error);
@@ -72,5 +60,5 @@ int model_predict(int argc, char **argv)
         status = write_model_outputs(&given.output, write_prediction, &given, &error);
     jk_model_prediction_free(given.prediction);
     jk_model_free(model);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

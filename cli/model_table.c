@@ -1,4 +1,3 @@
-#include <joulekit/training.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,12 +50,7 @@ static void take_files(struct argp_state *state, arguments *given)
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
-    if (key == ARGP_KEY_INIT) {
-        state->child_inputs[0] = &given->input;
-        state->child_inputs[1] = &given->analysis;
-        state->child_inputs[2] = &given->analysis;
-        state->child_inputs[3] = &given->output;
-    } else if (key == 'o' && ends_with(text, ".parquet")) {
+    if (key == 'o' && ends_with(text, ".parquet")) {
         argp_error(state, "the table is CSV, which is what `model fit` reads");
     } else if (key == 'o') {
         add_text(state, &given->output.paths, text);
@@ -99,19 +93,21 @@ static jk_status write_table(const void *subject, const char *path, FILE *stream
 
 int model_table(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "[WORKLOAD=]FILE...",
-        "Make a table for `model fit` from recordings with counters, and from the CSV of ncu or "
-        "nvprof.",
-        .children = (const struct argp_child[]){{&input_argp, 0, "Reading:", 1},
-                                                {&analysis_argp, 0, "Analysis:", 2},
-                                                {&window_argp, 0, NULL, 2},
-                                                {&model_output_argp, 0, "Result:", 3},
-                                                {0}}};
     arguments given = {.options = {sizeof given.options, &given.analysis.options,
                                    &given.input.options, .prepare = prepare_trace,
                                    .context = &given.input}};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+    const command_syntax syntax = {
+        "[WORKLOAD=]FILE...",
+        "Make a table for `model fit` from recordings with counters, and from the CSV of ncu or "
+        "nvprof.",
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Reading logs:", &input_argp, &given.input},
+                                         {NULL, &offset_argp, &given.input},
+                                         {"Analysis:", &analysis_argp, &given.analysis},
+                                         {NULL, &window_argp, &given.analysis},
+                                         {"Result:", &model_output_argp, &given.output},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     if (given.output.paths.count == 0)
         given.output.paths = (text_list){{"-"}, 1};
     jk_error *error = NULL;
@@ -121,5 +117,5 @@ int model_table(int argc, char **argv)
     if (status == JK_OK)
         status = write_model_outputs(&given.output, write_table, &given, &error);
     jk_training_free(given.training);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

@@ -1,15 +1,6 @@
-#include <joulekit/nn.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli.h"
-
-enum verb {
-    FIT,
-    EVAL,
-    PREDICT
-};
 
 enum {
     METHOD = 0x200,
@@ -20,64 +11,60 @@ enum {
     SEQUENCE,
     STEPS,
     EXAMPLES,
-    EPOCHS,
-    ENCODING,
-    DECIMAL
+    EPOCHS
 };
 
 typedef struct arguments {
-    enum verb verb;
+    int fewest_files;
     const char *const *files; /* then NULL */
     const char *output;
     text_list excluded;
     text_list tests;
-    bool given_for[2]; /* an option for fitting; one for predicting */
     jk_nn_fit_options fit;
     jk_nn_predict_options predict;
     jk_read_options read;
     jk_report_format format;
 } arguments;
 
-static const struct argp_option options[] = {
-    {"output", 'o', "FILE", 0, "For fit: the model file. For predict: an .html page", 0},
-    {"encoding", ENCODING, "NAME", 0, "The tables' encoding, if it is not UTF-8", 0},
-    {"decimal", DECIMAL, ".|,", 0, "The decimal mark, where the numbers leave it open", 0},
-    {NULL, 0, NULL, 0, "For fit and eval:", 1},
-    {"method", METHOD, "METHOD", 0,
-     "auto (the default), loaded, irene-plus, unstructured, irene or flops", 0},
-    {"exclude", EXCLUDE, "NETWORK", 0, "Leave this network out altogether; repeatable", 0},
-    {"test", TEST, "TABLE", 0, "Score the model on this table; repeat it for each file", 0},
-    {NULL, 0, NULL, 0, "For predict:", 2},
-    {"network", NETWORK, "NAME", 0, "Only the samples of this network", 0},
-    {"batch", BATCH, "N", 0, "Only those of this batch size", 0},
-    {"sequence", SEQUENCE, "N", 0, "Only those of this sequence length", 0},
-    {"steps", STEPS, "N", 0, "Scale to a run of so many training steps or inferences", 0},
-    {"examples", EXAMPLES, "N", 0, "Scale to a run over so many examples", 0},
-    {"epochs", EPOCHS, "N", 0, "With --examples: how often each is seen; by default 1", 0},
-    {0},
-};
-
-static void take_arguments(arguments *given, struct argp_state *state)
+static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const verbs[] = {"fit", "eval", "predict", NULL};
-    given->verb = parse_choice(state, "the first argument", state->argv[state->next], verbs);
-    given->files = (const char *const *)state->argv + state->next + 1;
-    bool predicts = given->verb == PREDICT;
-    if (state->argc - state->next < (predicts ? 3 : 2))
+    arguments *given = state->input;
+    if (key == 'o')
+        given->output = text;
+    else if (key == ARGP_KEY_ARGS && state->argc - state->next >= given->fewest_files)
+        given->files = (const char *const *)state->argv + state->next;
+    else if (key == ARGP_KEY_ARGS || key == ARGP_KEY_NO_ARGS)
         argp_usage(state);
-    if (given->given_for[!predicts])
-        argp_error(state, "%s",
-                   predicts ? "--method, --exclude and --test are for fit and eval"
-                            : "options that pick or scale samples are for predict");
-    if (given->output && given->verb == EVAL)
-        argp_error(state, "eval writes no file; fit -o writes the model");
-    if (given->output && predicts && !names_html(given->output))
-        argp_error(state, "predict -o takes a name that ends in .html; for JSON, give --json");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
 }
 
-static error_t parse_predicting(int key, const char *text, struct argp_state *state)
+static error_t parse_fitting(int key, char *text, struct argp_state *state)
 {
-    jk_nn_predict_options *predict = &((arguments *)state->input)->predict;
+    arguments *given = state->input;
+    if (key == METHOD)
+        given->fit.method = text;
+    else if (key == EXCLUDE || key == TEST)
+        add_text(state, key == TEST ? &given->tests : &given->excluded, text);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp fitting_argp = {
+    (const struct argp_option[]){
+        {"method", METHOD, "METHOD", 0,
+         "auto (the default), loaded, irene-plus, unstructured, irene or flops", 0},
+        {"exclude", EXCLUDE, "NETWORK", 0, "Leave this network out altogether; repeatable", 0},
+        {"test", TEST, "TABLE", 0, "Score the model on this table; repeatable", 0},
+        {0}},
+    .parser = parse_fitting};
+
+static error_t parse_predicting(int key, char *text, struct argp_state *state)
+{
+    arguments *given = state->input;
+    jk_nn_predict_options *predict = &given->predict;
     if (key == NETWORK)
         predict->network = text;
     else if (key == BATCH)
@@ -90,95 +77,129 @@ static error_t parse_predicting(int key, const char *text, struct argp_state *st
         predict->examples = parse_positive(state, "--examples", text, JK_QUANTITY_COUNT);
     else if (key == EPOCHS)
         predict->epochs = parse_positive(state, "--epochs", text, JK_QUANTITY_COUNT);
+    else if (key == ARGP_KEY_END && given->output && !names_html(given->output))
+        argp_error(state, "-o takes a name that ends in .html; for JSON, give --json");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
-static error_t parse(int key, char *text, struct argp_state *state)
+static const struct argp predicting_argp = {
+    (const struct argp_option[]){
+        {"network", NETWORK, "NAME", 0, "Only the samples of this network", 0},
+        {"batch", BATCH, "N", 0, "Only the samples of this batch size", 0},
+        {"sequence", SEQUENCE, "N", 0, "Only the samples of this sequence length", 0},
+        {"steps", STEPS, "N", 0, "Scale to a run of so many training steps or inferences", 0},
+        {"examples", EXAMPLES, "N", 0, "Scale to a run over so many examples", 0},
+        {"epochs", EPOCHS, "N", 0, "With --examples: how often each is seen; by default 1", 0},
+        {0}},
+    .parser = parse_predicting};
+
+static void parse_nn(command_syntax syntax, const struct argp *own, int argc, char **argv,
+                     arguments *given)
 {
-    arguments *given = state->input;
-    given->given_for[0] |= key >= METHOD && key <= TEST;
-    given->given_for[1] |= key >= NETWORK && key <= EPOCHS;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &given->format;
-    else if (key == 'o')
-        given->output = text;
-    else if (key == ENCODING)
-        given->read.encoding = text;
-    else if (key == DECIMAL)
-        given->read.decimal = text;
-    else if (key == METHOD)
-        given->fit.method = text;
-    else if (key == EXCLUDE)
-        add_text(state, &given->excluded, text);
-    else if (key == TEST)
-        add_text(state, &given->tests, text);
-    else if (key == ARGP_KEY_ARGS)
-        take_arguments(given, state);
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_usage(state);
-    else
-        return parse_predicting(key, text, state);
-    return 0;
+    given->fit.size = sizeof given->fit;
+    given->predict.size = sizeof given->predict;
+    syntax.parse = parse;
+    syntax.groups = (const option_group[]){{NULL, own, given},
+                                           {"Reading tables:", &text_argp, &given->read},
+                                           {"Result:", &format_argp, &given->format},
+                                           {0}};
+    parse_command(&syntax, argc, argv, given);
 }
 
-static jk_status fit(arguments *given, jk_error **error)
+/* The caller frees the model. */
+static jk_status fit(arguments *given, jk_nn_model **model, jk_error **error)
 {
     jk_nn_table *table = NULL;
     jk_nn_table *test = NULL;
-    jk_nn_model *model = NULL;
     jk_status status = jk_nn_table_read(given->files, &given->read, &table, error);
     if (status == JK_OK && given->tests.count)
         status = jk_nn_table_read(given->tests.items, &given->read, &test, error);
     given->fit.exclude = given->excluded.items;
     given->fit.test = test;
     if (status == JK_OK)
-        status = jk_nn_fit(table, &given->fit, &model, error);
-    if (status == JK_OK && given->output)
-        status = jk_nn_model_save(model, given->output, error);
-    if (status == JK_OK && given->verb == EVAL)
-        status = jk_nn_model_write_errors(model, given->format, stdout, error);
-    else if (status == JK_OK && !(given->output && strcmp(given->output, "-") == 0))
-        status = jk_nn_model_write(model, given->format, stdout, error);
-    jk_nn_model_free(model);
+        status = jk_nn_fit(table, &given->fit, model, error);
     jk_nn_table_free(test);
     jk_nn_table_free(table);
     return status;
 }
 
-static jk_status predict(const arguments *given, jk_error **error)
+static int nn_fit(int argc, char **argv)
 {
+    static const struct argp_option options[] = {
+        {"output", 'o', "MODEL.json", 0, "The model to write", 0}, {0}};
+    arguments given = {0};
+    parse_nn(
+        (command_syntax){"TABLE... -o MODEL.json",
+                         "Fit a model of this machine to the measured energy of networks' nodes.",
+                         .options = options},
+        &fitting_argp, argc, argv, &given);
+    jk_nn_model *model = NULL;
+    jk_error *error = NULL;
+    jk_status status = fit(&given, &model, &error);
+    if (status == JK_OK && given.output)
+        status = jk_nn_model_save(model, given.output, &error);
+    if (status == JK_OK && !(given.output && strcmp(given.output, "-") == 0))
+        status = jk_nn_model_write(model, given.format, stdout, &error);
+    jk_nn_model_free(model);
+    return conclude(status, error);
+}
+
+static int nn_eval(int argc, char **argv)
+{
+    arguments given = {0};
+    parse_nn(
+        (command_syntax){
+            "TABLE...",
+            .doc = "Give a method's errors with one network left out at a time, or on --test."},
+        &fitting_argp, argc, argv, &given);
+    jk_nn_model *model = NULL;
+    jk_error *error = NULL;
+    jk_status status = fit(&given, &model, &error);
+    if (status == JK_OK)
+        status = jk_nn_model_write_errors(model, given.format, stdout, &error);
+    jk_nn_model_free(model);
+    return conclude(status, error);
+}
+
+static int nn_predict(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"output", 'o', "PAGE.html", 0, "Also write a page with a flame graph", 0}, {0}};
+    arguments given = {.fewest_files = 2};
+    parse_nn((command_syntax){"MODEL.json PROFILE...", "Give the energy of each node of a network.",
+                              .options = options},
+             &predicting_argp, argc, argv, &given);
     jk_nn_model *model = NULL;
     jk_nn_table *profile = NULL;
     jk_nn_prediction *prediction = NULL;
-    jk_status status = jk_nn_model_read(given->files[0], &model, error);
+    jk_error *error = NULL;
+    jk_status status = jk_nn_model_read(given.files[0], &model, &error);
     if (status == JK_OK)
-        status = jk_nn_table_read(given->files + 1, &given->read, &profile, error);
+        status = jk_nn_table_read(given.files + 1, &given.read, &profile, &error);
     if (status == JK_OK)
-        status = jk_nn_predict(model, profile, &given->predict, &prediction, error);
-    if (status == JK_OK && given->output)
-        status = jk_nn_prediction_save_html(prediction, given->output, error);
+        status = jk_nn_predict(model, profile, &given.predict, &prediction, &error);
+    if (status == JK_OK && given.output)
+        status = jk_nn_prediction_save_html(prediction, given.output, &error);
     if (status == JK_OK)
-        status = jk_nn_prediction_write(prediction, given->format, stdout, error);
+        status = jk_nn_prediction_write(prediction, given.format, stdout, &error);
     jk_nn_prediction_free(prediction);
     jk_nn_table_free(profile);
     jk_nn_model_free(model);
-    return status;
+    return conclude(status, error);
 }
 
 int command_nn(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "fit TABLE... -o MODEL.json\neval TABLE...\npredict MODEL.json PROFILE...",
-        "The energy of a neural network, layer by layer. `python -m joulekit.nn collect` makes a "
-        "TABLE, and `python -m joulekit.nn profile` a PROFILE; IrEne's files serve as either.",
-        .children = (const struct argp_child[]){{&format_argp, 0, "Result:", 3}, {0}}};
-    arguments given = {.fit.size = sizeof given.fit,
-                       .predict.size = sizeof given.predict,
-                       .read.size = sizeof given.read};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
-    jk_error *error = NULL;
-    jk_status status = given.verb == PREDICT ? predict(&given, &error) : fit(&given, &error);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    static const command commands[] = {
+        {"fit", nn_fit, "fit a model of this machine to a table of measured nodes", NULL},
+        {"eval", nn_eval, "give a method's errors on networks that it has not seen", NULL},
+        {"predict", nn_predict, "give the energy of each node of a profile", NULL},
+        {0}};
+    static const command_set set = {
+        "joulekit nn", "Fit and use energy models of neural networks, layer by layer.", commands,
+        "`python -m joulekit.nn collect` makes a table, and `python -m joulekit.nn profile` a "
+        "profile.\nIrEne's files serve as either.\n"};
+    return dispatch(&set, argc, argv);
 }

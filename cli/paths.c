@@ -3,11 +3,16 @@
 
 #include "cli.h"
 
-bool same_file(const char *a, const char *b)
+bool lists_file(const char *const *paths, const char *path)
 {
-    struct stat one, other;
-    return stat(a, &one) == 0 && S_ISREG(one.st_mode) && stat(b, &other) == 0 &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+    struct stat wanted, listed;
+    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
+        return false;
+    for (; paths && *paths; paths++)
+        if (stat(*paths, &listed) == 0 && listed.st_dev == wanted.st_dev &&
+            listed.st_ino == wanted.st_ino)
+            return true;
+    return false;
 }
 
 bool ends_with(const char *path, const char *ending)

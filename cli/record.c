@@ -1,4 +1,3 @@
-#include <joulekit/cluster.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -24,9 +23,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = state->child_inputs[1] = &given->sensors;
-        return 0;
     case DURATION:
         given->record.duration_s = parse_positive(state, "--duration", text, JK_QUANTITY_TIME);
         return 0;
@@ -44,16 +40,20 @@ static error_t parse(int key, char *text, struct argp_state *state)
 
 int command_record(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "-o FILE.jk",
+    arguments given = {.record.size = sizeof given.record};
+    const command_syntax syntax = {
+        "-o FILE.jk",
         "Measure with no command: for a time, while a process lives, or until interrupted."
         "\v`joulekit mark --to FILE.jk` marks regions meanwhile, and `joulekit analyze FILE.jk` "
         "gives the result. In the file's name, %h is the host, %r the rank, %j the job and %s its "
         "step.",
-        .children = (const struct argp_child[]){
-            {&sensor_argp, 0, "Sensors:", 1}, {&recording_argp, 0, "Recording:", 2}, {0}}};
-    arguments given = {.record.size = sizeof given.record};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Sensors:", &sensor_argp, &given.sensors},
+                                         {"Recording:", &sampling_argp, &given.sensors},
+                                         {NULL, &recording_argp, &given.sensors},
+                                         {NULL, &keep_argp, &given.sensors},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     given.record.stop = stop_on_signals();
     if (isatty(STDERR_FILENO))
         fputs(
@@ -67,5 +67,5 @@ int command_record(int argc, char **argv)
     if (status == JK_OK)
         status = jk_record(session, &given.record, &error);
     free(path);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

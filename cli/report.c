@@ -1,4 +1,3 @@
-#include <joulekit/picture.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,16 +7,14 @@ enum {
     TITLE = 0x200,
     SIDE_BY_SIDE,
     OVERLAY,
-    BIN,
-    FORCE
+    BIN
 };
 
 typedef struct arguments {
-    const char *const *paths; /* then NULL */
-    size_t count;
+    size_t count; /* of the files that are read */
     const char *output;
     bool side_by_side;
-    bool overwrite;
+    file_choice files;
     input_choice input;
     analysis_choice analysis;
     jk_picture_options picture;
@@ -30,7 +27,6 @@ static const struct argp_option options[] = {
      "Take each file as a run of its own, even where their times overlap", 0},
     {"overlay", OVERLAY, "REGION", 0, "Overlay this region's occurrences, as frames always are", 0},
     {"bin", BIN, "TIME", 0, "The width of the bins of overlaid frames; by default 10ms", 0},
-    {"force", FORCE, NULL, 0, "Overwrite OUT even if it holds a recording", 0},
     {0},
 };
 
@@ -46,10 +42,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = state->child_inputs[1] = &given->input;
-        state->child_inputs[2] = state->child_inputs[3] = &given->analysis;
-        return 0;
     case 'o':
         given->output = text;
         return 0;
@@ -65,18 +57,11 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case BIN:
         given->picture.bin_s = parse_positive(state, "--bin", text, JK_QUANTITY_TIME);
         return 0;
-    case FORCE:
-        given->overwrite = true;
-        return 0;
-    case ARGP_KEY_ARGS:
-        given->paths = (const char *const *)state->argv + state->next;
-        given->count = (size_t)(state->argc - state->next);
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a recording or a log, or - for standard input");
-        return 0;
     case ARGP_KEY_END:
         choose_format(state, given);
+        protect_input(state, is_read(&given->input, given->output), given->files);
+        while (given->input.paths[given->count])
+            given->count++;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -86,26 +71,29 @@ static error_t parse(int key, char *text, struct argp_state *state)
 /* A page is for sending, so it leaves out the folders that all the files share. */
 static void name_files(const arguments *given, const char **names)
 {
-    const char *first = given->paths[0];
+    const char *first = given->input.paths[0];
     size_t shared = strlen(first);
     for (size_t i = 0; i < given->count; i++)
-        while (shared && (first[shared - 1] != '/' || strncmp(first, given->paths[i], shared) != 0))
+        while (shared &&
+               (first[shared - 1] != '/' || strncmp(first, given->input.paths[i], shared) != 0))
             shared--;
     for (size_t i = 0; i < given->count; i++)
-        names[i] = strcmp(given->paths[i], "-") == 0 ? "standard input" : given->paths[i] + shared;
+        names[i] = strcmp(given->input.paths[i], "-") == 0 ? "standard input"
+                                                           : given->input.paths[i] + shared;
 }
 
 static jk_status draw(const arguments *given, jk_result **results, const char **names,
                       jk_error **error)
 {
     bool one = false;
-    jk_status status = jk_report_check(given->output, given->overwrite, error);
+    jk_status status = check_file(given->output, given->files, error);
     if (status == JK_OK && !given->side_by_side)
-        status = jk_files_are_one_run(given->paths, &given->input.options, &one, error);
+        status = jk_files_are_one_run(given->input.paths, &given->input.options, &one, error);
     size_t runs = one ? 1 : given->count;
     for (size_t i = 0; status == JK_OK && i < runs; i++)
-        status = analyze_inputs(one ? given->paths : (const char *[]){given->paths[i], NULL},
-                                &given->input, &given->analysis, &results[i], error);
+        status =
+            analyze_inputs(one ? given->input.paths : (const char *[]){given->input.paths[i], NULL},
+                           &given->input, &given->analysis, &results[i], error);
     char together[256];
     name_files(given, names);
     if (runs < given->count) {
@@ -116,7 +104,8 @@ static jk_status draw(const arguments *given, jk_result **results, const char **
     picture.names = names;
     jk_draft *draft = NULL;
     if (status == JK_OK)
-        status = jk_draft_open(given->output, given->overwrite, false, &draft, error);
+        status = jk_draft_open(given->output, given->files.overwrite, given->files.as_root, &draft,
+                               error);
     if (status == JK_OK)
         status = jk_results_draw((const jk_result *const *)results, runs, &picture,
                                  jk_draft_stream(draft), error);
@@ -125,17 +114,22 @@ static jk_status draw(const arguments *given, jk_result **results, const char **
 
 int command_report(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "FILE... -o OUT",
+    arguments given = {.picture.size = sizeof given.picture};
+    const command_syntax syntax = {
+        "FILE... -o OUT",
         "Make one HTML page that works offline, or an SVG of the timeline. Files of one run share "
         "a timeline, and unrelated runs stand side by side.",
-        .children = (const struct argp_child[]){{&input_argp, 0, "Reading logs:", 1},
-                                                {&offset_argp, 0, NULL, 1},
-                                                {&analysis_argp, 0, "Analysis:", 2},
-                                                {&window_argp, 0, NULL, 2},
-                                                {0}}};
-    arguments given = {.picture.size = sizeof given.picture};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+        options, .parse = parse,
+        .groups = (const option_group[]){{NULL, &files_argp, &given.input},
+                                         {NULL, &file_argp, &given.files},
+                                         {"Reading logs:", &input_argp, &given.input},
+                                         {NULL, &offset_argp, &given.input},
+                                         {"Analysis:", &analysis_argp, &given.analysis},
+                                         {NULL, &each_argp, &given.analysis},
+                                         {NULL, &window_argp, &given.analysis},
+                                         {NULL, &footprint_argp, &given.analysis},
+                                         {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_result **results = calloc(given.count, sizeof(jk_result *));
     const char **names = calloc(given.count, sizeof(const char *));
     if (!results || !names) {
@@ -148,5 +142,5 @@ int command_report(int argc, char **argv)
         jk_result_free(results[i]);
     free(results);
     free(names);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

@@ -1,19 +1,16 @@
-#include <joulekit/settings.h>
-#include <stdlib.h>
-
 #include "cli.h"
 
 enum {
-    OPTION_DRY_RUN = 256,
-    OPTION_FORGET
+    DRY_RUN = 0x200,
+    FORGET
 };
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     jk_restore_options *options = state->input;
-    if (key == OPTION_DRY_RUN)
+    if (key == DRY_RUN)
         options->dry_run = true;
-    else if (key == OPTION_FORGET)
+    else if (key == FORGET)
         options->forget = true;
     else if (key == ARGP_KEY_ARG)
         argp_error(state, "it takes no argument such as '%s'", text);
@@ -31,22 +28,21 @@ static void print_setting(const char *device, const char *name, const char *outc
 int command_restore(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"dry-run", OPTION_DRY_RUN, NULL, 0, "Only show what is left over", 0},
-        {"forget", OPTION_FORGET, NULL, 0, "Drop what cannot be put back", 0},
+        {"dry-run", DRY_RUN, NULL, 0, "Only show what is left over", 0},
+        {"forget", FORGET, NULL, 0, "Drop what cannot be put back", 0},
         {0}};
-    static const struct argp argp = {
-        .options = options,
-        .parser = parse,
-        .doc = "Puts back the clocks, caps and fans that an experiment left changed, as after a "
-               "power cut."};
     unsigned count = 0;
     jk_restore_options restoring = {
         .size = sizeof restoring, .on_setting = print_setting, .context = &count};
-    argp_parse(&argp, argc, argv, 0, NULL, &restoring);
+    const command_syntax syntax = {
+        NULL,
+        "Put back the clocks, caps and fans that an experiment left changed, as after a power cut.",
+        options, .parse = parse};
+    parse_command(&syntax, argc, argv, &restoring);
     jk_error *error = NULL;
     if (jk_restore(&restoring, &error) != JK_OK)
         return fail(error, EXIT_FAILED);
     if (count == 0)
         puts("Nothing was left changed.");
-    return EXIT_SUCCESS;
+    return 0;
 }

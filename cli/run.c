@@ -1,6 +1,5 @@
 #include "run.h"
 
-#include <joulekit/cluster.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,7 +36,7 @@ static const struct argp_option shared_options[] = {
      "Count work in the output: each match adds the number in its group, or 1; repeatable", 0},
     {"kernels", KERNELS, NULL, 0, "Give the energy of each CUDA kernel, copy and NVTX range", 0},
     {"frames", FRAMES, NULL, 0, "Make each GLX or EGL buffer swap a frame", 0},
-    {"fence", FENCE, NULL, 0, "The same, and finish the GPU's work before each swap", 0},
+    {"fence", FENCE, NULL, 0, "As --frames, but finish the GPU's work before each swap", 0},
     {0},
 };
 
@@ -97,14 +96,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &given->run;
-        state->child_inputs[1] = state->child_inputs[2] = &given->sensors;
-        state->child_inputs[3] = &given->analysis;
-        state->child_inputs[4] = &given->result.format;
-        if (given->variant->argp)
-            state->child_inputs[5] = given->variant->input;
-        return 0;
     case SUMMARY:
     case CURVE:
         *(key == CURVE ? &given->result.curve : &given->result.path) = text;
@@ -136,19 +127,20 @@ static jk_status name_outputs(arguments *given, jk_error **error)
     jk_status status = JK_OK;
     for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++) {
         if (*paths[i])
-            status = jk_rank_path(*paths[i], given->result.as_root, &given->own_paths[i], error);
+            status =
+                jk_rank_path(*paths[i], given->result.files.as_root, &given->own_paths[i], error);
         *paths[i] = given->own_paths[i];
     }
     return status;
 }
 
-/* Before the run, so that a mistyped name does not cost it. */
-static jk_status check_outputs(const arguments *given, jk_error **error)
+static jk_status report(const jk_trace *trace, const arguments *given, jk_error **error)
 {
-    const char *paths[] = {given->result.path, given->result.curve};
-    jk_status status = JK_OK;
-    for (size_t i = 0; status == JK_OK && i < LENGTH(paths); i++)
-        status = paths[i] ? jk_report_check(paths[i], given->result.overwrite, error) : JK_OK;
+    jk_result *result = NULL;
+    jk_status status = jk_analyze(trace, &given->analysis.options, &result, error);
+    if (status == JK_OK)
+        status = write_result(result, &given->result, error);
+    jk_result_free(result);
     return status;
 }
 
@@ -157,14 +149,16 @@ static jk_status measure(arguments *given, int *exit_status, jk_error **error)
     jk_trace *trace = NULL;
     jk_status status = name_outputs(given, error);
     if (status == JK_OK)
-        status = check_outputs(given, error);
+        status = check_file(given->result.path, given->result.files, error);
+    if (status == JK_OK)
+        status = check_file(given->result.curve, given->result.files, error);
     if (status == JK_OK)
         status =
             given->variant->run(given->variant->input, &given->sensors.options, &given->run.options,
                                 given->quiet ? NULL : &trace, exit_status, error);
     if (trace) {
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-        jk_status reported = report(trace, &given->analysis, &given->result, error);
+        jk_status reported = report(trace, given, error);
         status = status == JK_OK ? reported : status;
     }
     jk_trace_free(trace);
@@ -190,25 +184,31 @@ int run_as(const run_variant *variant, int argc, char **argv)
              "%s\vThe exit status is the command's own, or 125 if joulekit fails. "
              "In file names, %%h is the host, %%r the rank, %%j the job and %%s its step.",
              variant->summary);
-    const struct argp argp = {options, parse, "[--] COMMAND [ARGUMENT...]", doc,
-                              .children =
-                                  (const struct argp_child[]){{&run_argp, 0, NULL, 0},
-                                                              {&sensor_argp, 0, "Sensors:", 1},
-                                                              {&recording_argp, 0, "Recording:", 2},
-                                                              {&analysis_argp, 0, "Analysis:", 3},
-                                                              {&format_argp, 0, "Result:", 4},
-                                                              {variant->argp, 0, NULL, 0},
-                                                              {0}}};
-    arguments given = {.variant = variant,
-
-                       .result.stream = stderr};
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
+    arguments given = {.variant = variant, .result.stream = stderr};
+    const command_syntax syntax = {
+        "[--] COMMAND [ARGUMENT...]",
+        doc,
+        options,
+        parse,
+        (const option_group[]){{NULL, &run_argp, &given.run},
+                               {NULL, variant->argp, variant->input},
+                               {"Sensors:", &sensor_argp, &given.sensors},
+                               {"Recording:", &sampling_argp, &given.sensors},
+                               {NULL, &recording_argp, &given.sensors},
+                               {NULL, &keep_argp, &given.sensors},
+                               {"Analysis:", &analysis_argp, &given.analysis},
+                               {NULL, &each_argp, &given.analysis},
+                               {NULL, &footprint_argp, &given.analysis},
+                               {"Result:", &format_argp, &given.result.format},
+                               {0}},
+        .runs_program = true};
+    parse_command(&syntax, argc, argv, &given);
     bool failure_shown = false;
     given.sensors.options.on_failure = show_failure;
     given.sensors.options.context = &failure_shown;
     /* --force is for the old recording, and must not let a report replace the new one. */
-    given.result.overwrite = given.sensors.options.overwrite && !given.sensors.options.output;
-    given.result.as_root = given.sensors.options.as_root;
+    given.result.files.overwrite = given.sensors.options.overwrite && !given.sensors.options.output;
+    given.result.files.as_root = given.sensors.options.as_root;
     given.run.options.analysis = &given.analysis.options;
     given.run.options.on_progress = isatty(STDERR_FILENO) && !given.quiet ? show_progress : NULL;
     given.run.options.stop = stop_on_signals();
@@ -232,7 +232,9 @@ static jk_status run(void *input, const jk_session_options *session,
 
 int command_run(int argc, char **argv)
 {
+    static const struct argp no_more_options;
     static const run_variant plain = {
-        "Measure a command's energy, and that of each region that it marks.", .run = run};
+        "Measure a command's energy, and that of each region that it marks.", &no_more_options,
+        .run = run};
     return run_as(&plain, argc, argv);
 }

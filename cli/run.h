@@ -14,7 +14,7 @@ extern const struct argp run_argp; /* run_choice */
 
 typedef struct run_variant {
     const char *summary;     /* for --help */
-    const struct argp *argp; /* its own options, or NULL */
+    const struct argp *argp; /* its own options */
     void *input;
     /* Stands in for jk_run. If it gives a trace, that is reported even after a failure. */
     jk_status (*run)(void *input, const jk_session_options *session, const jk_run_options *options,

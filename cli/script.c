@@ -17,9 +17,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     (void)text;
-    if (key == ARGP_KEY_INIT) {
-        state->child_inputs[0] = &given->sensors;
-    } else if (key == ARGP_KEY_ARG) { /* the script's own options are not ours */
+    if (key == ARGP_KEY_ARG) { /* the script's own options are not ours */
         given->words = &state->argv[state->next - 1];
         state->next = state->argc;
     } else if (key == ARGP_KEY_NO_ARGS) {
@@ -148,14 +146,18 @@ static int run_script(lua_State *lua)
 
 int command_script(int argc, char **argv)
 {
-    const struct argp argp = {
-        NULL, parse, "FILE.lua [ARGUMENT...]",
+    arguments given = {0};
+    const command_syntax syntax = {
+        "FILE.lua [ARGUMENT...]",
         "Run an experiment that is written in Lua 5.4, with the module `joulekit` loaded. Settings "
         "are put back afterwards, however it ends.",
-        .children = (const struct argp_child[]){
-            {&sensor_argp, 0, "Sensors, unless the script chooses its own:", 1}, {0}}};
-    arguments given = {0};
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &given);
+        NULL,
+        .parse = parse,
+        .groups =
+            (const option_group[]){
+                {"Sensors, unless the script chooses its own:", &sensor_argp, &given.sensors}, {0}},
+        .runs_program = true};
+    parse_command(&syntax, argc, argv, &given);
     given.stop = stop_on_signals();
     lua_State *lua = luaL_newstate();
     if (!lua) {
@@ -180,11 +182,20 @@ int command_script(int argc, char **argv)
 
 #else
 
+static error_t skip_script(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key == ARGP_KEY_ARG)
+        state->next = state->argc;
+    return key == ARGP_KEY_ARG ? 0 : ARGP_ERR_UNKNOWN;
+}
+
 int command_script(int argc, char **argv)
 {
-    const struct argp argp = {.args_doc = "FILE.lua [ARGUMENT...]",
-                              .doc = "Run an experiment that is written in Lua 5.4."};
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, &(int){0}, NULL);
+    const command_syntax syntax = {"FILE.lua [ARGUMENT...]",
+                                   "Run an experiment that is written in Lua 5.4.",
+                                   .parse = skip_script, .runs_program = true};
+    parse_command(&syntax, argc, argv, NULL);
     fputs("joulekit: this build has no Lua\n  Install liblua5.4-dev, and build joulekit again.\n",
           stderr);
     return EXIT_FAILED;

@@ -14,9 +14,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     static const char *const loads[] = {"mul", "mem", "sin", "square", NULL};
     jk_stress_options *given = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = given;
-    else if (key == 'r')
+    if (key == 'r')
         given->repeats = parse_count(state, "--repeat", text, 1);
     else if (key == PAUSE)
         given->pause_s = parse_quantity(state, "--pause", text, JK_QUANTITY_TIME);
@@ -31,14 +29,15 @@ static error_t parse(int key, char *text, struct argp_state *state)
 
 int command_stress(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "mul|mem|sin|square",
+    jk_stress_options given = {.size = sizeof given, .pause_s = 1};
+    const command_syntax syntax = {
+        "mul|mem|sin|square",
         "Run a known load, and mark it: arithmetic, memory, special functions, or a square wave of "
         "random lengths."
         "\vMeasure it with: joulekit run -- joulekit stress mul --duration 160ms",
-        .children = (const struct argp_child[]){{.argp = &load_argp}, {0}}};
-    jk_stress_options given = {.size = sizeof given, .pause_s = 1};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+        options, .parse = parse, .groups = (const option_group[]){{NULL, &load_argp, &given}, {0}}};
+    parse_command(&syntax, argc, argv, &given);
     jk_error *error = NULL;
-    return jk_stress(&given, &error) == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    jk_status status = jk_stress(&given, &error);
+    return conclude(status, error);
 }

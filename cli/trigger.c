@@ -1,5 +1,3 @@
-#include <joulekit/trigger.h>
-
 #include "cli.h"
 
 enum {
@@ -18,7 +16,7 @@ typedef struct arguments {
 
 static const struct argp_option options[] = {
     {"repeat", 'r', "N", 0, "Fire N times; by default once, or 5 times with --scope", 0},
-    {"pause", PAUSE, "TIME", 0, "Rest this long between them; by default 100ms", 0},
+    {"pause", PAUSE, "TIME", 0, "Rest this long between repeats; by default 100ms", 0},
     {"instrument-timeout", TIMEOUT, "TIME", 0,
      "How long an instrument may be silent; by default 10s", 0},
     {NULL, 0, NULL, 0, "To measure its delay:", 1},
@@ -34,9 +32,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     arguments *given = state->input;
     jk_trigger_options *how = &given->options;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &given->format;
-    else if (key == 'r')
+    if (key == 'r')
         how->repeats = parse_count(state, "--repeat", text, 1);
     else if (key == PAUSE)
         how->pause_s = parse_quantity(state, "--pause", text, JK_QUANTITY_TIME);
@@ -62,14 +58,15 @@ static error_t parse(int key, char *text, struct argp_state *state)
 
 int command_trigger(int argc, char **argv)
 {
-    const struct argp argp = {
-        options, parse, "TRIGGER",
+    arguments given = {.options = {sizeof given.options, .pause_s = 0.1}};
+    const command_syntax syntax = {
+        "TRIGGER",
         "Fire a trigger, or measure its delay against another's on an oscilloscope."
         "\vTRIGGER is parport:DEVICE,pin=N, gpio:CHIP,line=N, serial:DEVICE,line=rts|dtr, "
         "audio:PCM or scpi:VISA-RESOURCE. Each takes ,delay=TIME.",
-        .children = (const struct argp_child[]){{&format_argp, 0, "Result:", 2}, {0}}};
-    arguments given = {.options = {sizeof given.options, .pause_s = 0.1}};
-    argp_parse(&argp, argc, argv, 0, NULL, &given);
+        options, .parse = parse,
+        .groups = (const option_group[]){{"Result:", &format_argp, &given.format}, {0}}};
+    parse_command(&syntax, argc, argv, &given);
     given.options.stop = stop_on_signals();
     jk_shots *shots = NULL;
     jk_error *error = NULL;
@@ -77,5 +74,5 @@ int command_trigger(int argc, char **argv)
     if (status == JK_OK)
         status = jk_shots_write(shots, given.format, stdout, &error);
     jk_shots_free(shots);
-    return status == JK_OK ? 0 : fail(error, EXIT_FAILED);
+    return conclude(status, error);
 }

@@ -11,7 +11,7 @@ duration=${DURATION:-3s}
 # 1. Every workload, and idle, at every clock, with the fan at full speed to hold the temperature.
 joulekit sweep --sensor "$sensor" --clock "$clocks" --fan 100% \
     -L load mul,mem,sin,square --idle "$duration" --counters "$counters" \
-    --progress dvfs.jsonl --resume --table training.csv --idle-table idle.csv \
+    --progress-file dvfs.jsonl --resume --table training.csv --idle-table idle.csv \
     -- joulekit stress '{load}' --threads 1 --duration "$duration"
 
 # 2. The model is tested on a workload that it was not trained on.

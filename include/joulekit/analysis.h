@@ -24,7 +24,7 @@ typedef struct jk_analysis_options {
     const char *from;             /* "1.5s" on the trace's axis, or a date and time */
     const char *to;
     const char *profile; /* a file from jk_calibration_write: responses, gains and offsets */
-    size_t command;      /* of two that took turns, 1 or 2; by default, every run */
+    size_t command;      /* 1 or 2, where jk_run had two that took turns; by default, both */
     /* The user's own figures, for jk_summary_footprint. */
     double price_per_kwh;
     const char *currency;    /* what the price is in, such as "EUR"; or NULL */
@@ -119,7 +119,10 @@ JK_API void jk_result_free(jk_result *result);
 
 /* The whole run, or the mean of the repeats. */
 JK_API const jk_summary *jk_result_summary(const jk_result *result);
+
+/* Each of the repeats. */
 JK_API const jk_summary *jk_result_run(const jk_result *result, size_t index);
+
 JK_API const jk_condition *jk_result_condition(const jk_result *result, size_t index);
 JK_API const char *jk_result_warning(const jk_result *result, size_t index);
 
@@ -130,6 +133,7 @@ JK_API size_t jk_result_curve(const jk_result *result, size_t index, const doubl
 
 /* NULL where it is not known how the channels overlap. */
 JK_API const jk_energy *jk_summary_total(const jk_summary *summary);
+
 JK_API const jk_energy *jk_summary_channel(const jk_summary *summary, size_t index);
 JK_API const jk_work_done *jk_summary_work(const jk_summary *summary, size_t index);
 

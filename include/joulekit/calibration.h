@@ -29,7 +29,7 @@ typedef struct jk_calibrated {
     const jk_channel *channel;
     double residual_pct; /* what the response leaves unexplained, of the readings' range */
     bool ambiguous;      /* another kind of response fits about as well */
-    double interval_s;   /* the median time between samples */
+    double interval_s;   /* the time between samples: its median, and then its spread */
     double interval_stdev_s;
     double interval_min_s;
     double interval_max_s;

@@ -23,9 +23,9 @@ typedef struct jk_export_options {
     jk_export_table table;
     double resample_s;                   /* mean power over steps this long; 0 keeps the samples */
     const jk_analysis_options *analysis; /* or NULL */
-    bool overwrite;                      /* as for jk_report_open */
+    bool overwrite;                      /* as for jk_draft_open */
     bool as_root;
-    void (*warn)(const char *warning, void *context); /* hears each of the result's; or NULL */
+    void (*warn)(const char *warning, void *context); /* gets each warning; or NULL */
     void *warn_context;
 } jk_export_options;
 

@@ -15,6 +15,9 @@ JK_API jk_stop *jk_stop_new(void);
  * is waited for in any case. Safe in a signal handler. */
 JK_API void jk_stop_request(jk_stop *stop, int signal_number, bool forward);
 
+/* `stop` may be NULL. */
+JK_API bool jk_stop_requested(const jk_stop *stop);
+
 /* NULL is fine. */
 JK_API void jk_stop_free(jk_stop *stop);
 
@@ -41,12 +44,13 @@ typedef struct jk_run_options {
     void *context;
     bool kernels; /* make a region of each CUDA kernel, copy and NVTX range */
     bool frames;  /* make a frame of each GLX or EGL buffer swap */
-    bool fence;   /* the same, and finish the GPU's work before each swap */
+    bool fence;   /* as `frames`, but finish the GPU's work before each swap */
 } jk_run_options;
 
 /* Measures a command. Repeating ends with the first run that fails; `exit_status` is the last
  * run's, or 128 + n after signal n. `session` may be NULL. The caller frees the trace;
- * `trace` may be NULL where the recording is enough. */
+ * `trace` may be NULL where the recording is enough. If only the output file could not be written,
+ * it fails and still gives the trace. */
 JK_API JK_MUST_CHECK jk_status jk_run(const jk_session_options *session,
                                       const jk_run_options *options, jk_trace **trace,
                                       int *exit_status, jk_error **error);
@@ -94,7 +98,7 @@ typedef struct jk_stress_options {
     jk_load_device device;
     double duration_s; /* by default 1 s, or 13 s of the square wave */
     unsigned repeats;  /* by default 1 */
-    unsigned threads;  /* on the CPU; by default one for each */
+    unsigned threads;  /* on the CPU; by default one for each CPU */
     double pause_s;    /* between repeats */
     uint64_t seed;     /* for the square wave */
     jk_stop *stop;     /* may be NULL */
@@ -103,8 +107,8 @@ typedef struct jk_stress_options {
 /* Runs a known load and marks it. `options` may be NULL. */
 JK_API JK_MUST_CHECK jk_status jk_stress(const jk_stress_options *options, jk_error **error);
 
-/* The same in a session of its own, with quiet before and after and no saved profile: a trace for
- * jk_calibrate. The caller frees it. */
+/* Runs a load in a session of its own, with quiet before and after and no saved profile: a trace
+ * for jk_calibrate. The caller frees it. */
 JK_API JK_MUST_CHECK jk_status jk_record_stress(const jk_session_options *session,
                                                 const jk_stress_options *options, jk_trace **trace,
                                                 jk_error **error);

@@ -57,9 +57,9 @@ typedef struct jk_model_table_options {
 typedef struct jk_model_fit_options {
     size_t size;
     const jk_model_table_options *table;
-    const char *split; /* a file of the workloads to train on and to test on */
-    const char *test;  /* a second table */
-    const char *voltage_table;
+    const char *split;         /* a file of the workloads to train on and to test on */
+    const char *test;          /* a second table */
+    const char *voltage_table; /* a file of the voltage at each frequency */
 
     jk_model_kind kind;
     jk_model_form form;
@@ -71,9 +71,9 @@ typedef struct jk_model_fit_options {
     const char *together;          /* a file with a line for each set that can be read at once */
     jk_model_search search;
     jk_model_criterion criterion;
-    size_t max_counters;    /* 4 */
-    double min_correlation; /* Pearson's: of a counter with power */
-    double max_correlation; /* and of two counters; 0.8 */
+    size_t max_counters;    /* by default 4 */
+    double min_correlation; /* for JK_SEARCH_PEARSON: of a counter with power */
+    double max_correlation; /* and of two counters; by default 0.8 */
 
     double anchor_hz;        /* unified: the frequency that is fitted */
     double static_w;         /* at the anchor's voltage */
@@ -128,8 +128,10 @@ JK_API JK_MUST_CHECK jk_status jk_model_write(const jk_model *model, jk_report_f
 JK_API JK_MUST_CHECK jk_status jk_model_write_header(const jk_model *model, const char *prefix,
                                                      FILE *stream, jk_error **error);
 
-/* NULL past the last. */
+/* A counter's name; NULL past the last. */
 JK_API const char *jk_model_counter(const jk_model *model, size_t index);
+
+/* Whether that counter is per second, per cycle or per row. */
 JK_API jk_counts jk_model_counts(const jk_model *model, size_t index);
 
 /* What a row of the training table held. A clock, voltage or duration of 0 is not known. */
@@ -155,16 +157,18 @@ typedef enum jk_model_outside_bit {
     JK_OUTSIDE_POWER = 32, /* the prediction itself */
 } jk_model_outside_bit;
 
-/* In what the reading lies outside all that the model was trained on; 0 if in nothing. */
+/* The jk_model_outside_bits in which the reading lies outside all that the model was trained on. */
 JK_API unsigned jk_model_outside(const jk_model *model, const jk_model_reading *reading);
 
 /* Adapting: a correction to a model, learnt from the measured power of one workload. */
 
 typedef struct jk_model_adapter jk_model_adapter;
 
-/* NULL without memory. The model must outlive it. */
+/* NULL without memory. The model must outlive it, and the caller frees it. */
 JK_API jk_model_adapter *jk_model_adapter_new(const jk_model *model);
 JK_API void jk_model_adapter_free(jk_model_adapter *adapter);
+
+/* Forgets all that it has learnt, as for a new workload. */
 JK_API void jk_model_adapter_reset(jk_model_adapter *adapter);
 
 /* Predicts, and only then learns from `measured_w`, unless that is NaN or 0. */
@@ -187,7 +191,7 @@ JK_API JK_MUST_CHECK jk_status jk_model_predict(const jk_model *model, const cha
                                                 jk_model_prediction **prediction, jk_error **error);
 JK_API void jk_model_prediction_free(jk_model_prediction *prediction);
 
-/* One for each row, and NaN where a row lacks something. */
+/* Watts for each row, and NaN where a row lacks something. */
 JK_API const double *jk_model_prediction_power(const jk_model_prediction *prediction, size_t *rows);
 
 /* NULL if the table has no measured power. */
@@ -207,8 +211,8 @@ typedef struct jk_model_cluster_options {
     size_t size;
     const jk_model_table_options *table;
     const char *const *counters; /* by default, all */
-    size_t clusters;             /* 6, or as many as there are workloads */
-    double variance;             /* the share that the principal components keep; 0.95 */
+    size_t clusters;             /* by default 6, or as many as there are workloads */
+    double variance;             /* the share that the components keep; by default 0.95 */
 } jk_model_cluster_options;
 
 typedef struct jk_model_clusters jk_model_clusters;

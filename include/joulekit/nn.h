@@ -111,8 +111,8 @@ typedef struct jk_nn_predict_options {
     double batch;
     double sequence;
     double steps;    /* scales each sample to a run of so many steps or inferences */
-    double examples; /* or to a run over so many examples, */
-    double epochs;   /* so many times; by default once */
+    double examples; /* or to a run over so many examples */
+    double epochs;   /* how often each of those is seen; by default once */
 } jk_nn_predict_options;
 
 typedef struct jk_nn_estimate {
@@ -158,7 +158,7 @@ typedef struct jk_nn_collect_options {
     const jk_session_options *session; /* the sensors; may be NULL */
     bool on_gpu;                       /* where the nodes run, which a sensor must see */
     double interval_pct;               /* the half-width to reach; by default 2 */
-    double longest_s;                  /* when to give up on that; by default 10 */
+    double longest_s;                  /* when to give up on that; by default 10 s */
     double fixed_s;                    /* instead, repeat each node for this long */
     double pue;                        /* multiplies every energy; by default 1 */
 } jk_nn_collect_options;
@@ -167,8 +167,8 @@ typedef struct jk_nn_task {
     size_t size;
     size_t node;      /* its index in the sample */
     uint64_t repeats; /* 0 at a new node: get ready to run it, which is not timed */
-    size_t number;    /* from 1, among the */
-    size_t count;     /* distinct nodes that the table lacked */
+    size_t number;    /* from 1 to `count` */
+    size_t count;     /* of distinct nodes that the table lacked */
 } jk_nn_task;
 
 /* Adds the one sample of `profile` to the training table at `path`, which need not exist. Nodes
@@ -177,8 +177,8 @@ JK_API JK_MUST_CHECK jk_status jk_nn_collector_open(const char *path, const jk_n
                                                     const jk_nn_collect_options *options,
                                                     jk_nn_collector **collector, jk_error **error);
 
-/* Call it the moment that the last task is done. `*task` is NULL at the end. The file is saved
- * after each node, so an interruption loses only the node in hand. */
+/* Call it the moment that the last task is done. `*task` belongs to the collector, and is NULL at
+ * the end. The file is saved after each node, so an interruption loses only the node in hand. */
 JK_API JK_MUST_CHECK jk_status jk_nn_collector_next(jk_nn_collector *collector,
                                                     const jk_nn_task **task, jk_error **error);
 JK_API const char *jk_nn_collector_warning(const jk_nn_collector *collector, size_t index);

@@ -1,5 +1,5 @@
-/* Results and lists of sensors for people and programs to read. The output is the same in every
- * locale. */
+/* Results and lists of sensors as text or JSON, the same in every locale; and files to write them
+ * to. The pages of `joulekit report` are in picture.h. */
 #ifndef JOULEKIT_REPORT_H
 #define JOULEKIT_REPORT_H
 
@@ -24,23 +24,18 @@ JK_API JK_MUST_CHECK jk_status jk_trace_write_channels(const jk_trace *trace,
                                                        jk_report_format format, FILE *stream,
                                                        jk_error **error);
 
-/* Opens a file for a report, replacing an older one. A recording is replaced only with `overwrite`.
- * Under sudo the file belongs to the user who called sudo, unless `as_root`. The caller closes it.
- */
-JK_API JK_MUST_CHECK jk_status jk_report_open(const char *path, bool overwrite, bool as_root,
-                                              FILE **stream, jk_error **error);
-
-/* Fails as jk_report_open would, but changes nothing: for use before a long run. */
-JK_API JK_MUST_CHECK jk_status jk_report_check(const char *path, bool overwrite, jk_error **error);
-
 /* A file that is written whole or not at all. It has no name until it is closed with success, so a
  * failure or a signal leaves nothing behind, and the file that it would replace as it was. A pipe,
  * a device, /dev/stdout and "-", which is standard output, are written directly. */
 typedef struct jk_draft jk_draft;
 
-/* The rules on recordings and sudo are those of jk_report_open. */
+/* It will replace an older file, but a recording only with `overwrite`. Under sudo the file belongs
+ * to the user who called sudo, unless `as_root`. */
 JK_API JK_MUST_CHECK jk_status jk_draft_open(const char *path, bool overwrite, bool as_root,
                                              jk_draft **draft, jk_error **error);
+
+/* Fails as jk_draft_open would, but changes nothing: for use before a long run. */
+JK_API JK_MUST_CHECK jk_status jk_report_check(const char *path, bool overwrite, jk_error **error);
 
 /* The stream belongs to the draft. Its write errors need no check: closing reports them. */
 JK_API FILE *jk_draft_stream(const jk_draft *draft);

@@ -9,6 +9,7 @@
 
 #include <joulekit/jobs.h>
 
+/* Marks what is in that library, and not in libjoulekit. */
 #define JK_LUA_API JK_API
 
 struct lua_State;
@@ -24,7 +25,7 @@ JK_LUA_API JK_MUST_CHECK jk_status jk_lua_finish(struct lua_State *lua, jk_error
  * and the next are for after luaopen_joulekit. */
 JK_LUA_API void jk_lua_set_stop(struct lua_State *lua, jk_stop *stop);
 
-/* As in jk_run_options. It is off at first. */
+/* As `adopt_orphans` in jk_run_options. It is off at first. */
 JK_LUA_API void jk_lua_adopt_orphans(struct lua_State *lua, bool adopt);
 
 #endif

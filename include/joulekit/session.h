@@ -11,7 +11,7 @@ typedef struct jk_session_options {
     size_t size;
     const char *const *sensors; /* "rapl", "nvml:1", "sim:tx2"..., then NULL; by default "auto" */
     double period_s;            /* between readings; by default, what suits each sensor */
-    bool free_run;              /* read as fast as the sensors answer */
+    bool free_run;              /* instead, read as fast as the sensors answer */
     bool no_settle;             /* do not wait for lagging sensors at the start and the end */
     bool no_profiles;           /* do not use those that jk_calibration_save has kept */
     bool overwrite;             /* replace `output` if it exists */
@@ -36,7 +36,8 @@ JK_API JK_MUST_CHECK jk_status jk_session_open(const jk_session_options *options
                                                jk_session **session, jk_error **error);
 
 /* Ends the measurement, waits for lagging sensors, and gives the trace, which the caller frees.
- * `trace` may be NULL where the recording is enough. */
+ * `trace` may be NULL where the recording is enough. If the output's disk fills up, the rest is
+ * kept in memory: the trace is whole, and has a warning. */
 JK_API JK_MUST_CHECK jk_status jk_session_stop(jk_session *session, jk_trace **trace,
                                                jk_error **error);
 

@@ -46,7 +46,8 @@ typedef struct jk_choice {
 
 /* Finds what can be set, and changes nothing. Of `session`, which may be NULL, only `sensors`
  * matters: with "sim:tx2" among them that board's settings are the only ones, and "nvml:1" or
- * "amdgpu:1" says which GPU "gpu" is; by default it is those that CUDA_VISIBLE_DEVICES leaves. */
+ * "amdgpu:1" says which GPU "gpu" is; by default it is those that CUDA_VISIBLE_DEVICES leaves. The
+ * caller closes the settings. */
 JK_API JK_MUST_CHECK jk_status jk_settings_open(const jk_session_options *session,
                                                 jk_settings **settings, jk_error **error);
 

@@ -4,9 +4,6 @@
 
 #include <joulekit/jobs.h>
 
-/* Whether the stop, which may be NULL, has been requested. */
-JK_API bool jk_stop_requested(const jk_stop *stop);
-
 /* Ends early once `stop`, which may be NULL, is requested. */
 JK_API void jk_sleep(double seconds, jk_stop *stop);
 
@@ -42,7 +39,7 @@ JK_API JK_MUST_CHECK jk_status jk_cool(const jk_session_options *session,
 
 /* Writes a table, whole or not at all, as the path's ending says: .csv, .parquet or .json. `rows`
  * is a JSON list of objects whose values are numbers, text, booleans or null; their keys name the
- * columns. `overwrite` and `as_root` are as for jk_report_open. */
+ * columns. `overwrite` and `as_root` are as for jk_draft_open. */
 JK_API JK_MUST_CHECK jk_status jk_rows_save(const char *rows, const char *path, bool overwrite,
                                             bool as_root, jk_error **error);
 

@@ -72,7 +72,7 @@ typedef enum jk_point_status {
     JK_POINT_FAILED = 2,
 } jk_point_status;
 
-/* A value and its 95% interval. NaN where there is none. */
+/* A value and its 95% interval; NaN where there is none. It will never grow, so it has no size. */
 typedef struct jk_figure {
     double value;
     double low;
@@ -95,7 +95,7 @@ typedef struct jk_sweep_point {
 } jk_sweep_point;
 
 /* Checks the options and lays out the points. It runs and changes nothing. `session` may be NULL,
- * and its `output` is not used. */
+ * and its `output` is not used. The caller closes the sweep. */
 JK_API JK_MUST_CHECK jk_status jk_sweep_open(const jk_session_options *session,
                                              const jk_sweep_options *options, jk_sweep **sweep,
                                              jk_error **error);

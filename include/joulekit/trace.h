@@ -11,6 +11,7 @@
 
 typedef struct jk_trace jk_trace;
 
+/* What a channel's samples mean. */
 typedef enum jk_kind {
     JK_KIND_INSTANT = 0,
     JK_KIND_MEAN = 1,   /* the mean since the sample before */
@@ -18,6 +19,7 @@ typedef enum jk_kind {
     JK_KIND_CUMULATIVE = 3,
 } jk_kind;
 
+/* The part of the machine that a channel measures. */
 typedef enum jk_role {
     JK_ROLE_OTHER = 0,
     JK_ROLE_CPU = 1,

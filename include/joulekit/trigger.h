@@ -16,9 +16,9 @@ typedef struct jk_trigger_options {
     const char *scope;
     const char *input;
     const char *against;
-    double threshold_v; /* by default, halfway between the channel's two levels */
-    double instrument_timeout_s;
-    jk_stop *stop; /* may be NULL */
+    double threshold_v;          /* by default, halfway between the channel's two levels */
+    double instrument_timeout_s; /* by default 10 s */
+    jk_stop *stop;               /* may be NULL */
 } jk_trigger_options;
 
 typedef struct jk_shots jk_shots;

@@ -68,20 +68,3 @@ jk_status jk_report_check(const char *path, bool overwrite, jk_error **error)
                        "%s: it is a recording, which a report would overwrite", path);
     return JK_OK;
 }
-
-jk_status jk_report_open(const char *path, bool overwrite, bool as_root, FILE **stream,
-                         jk_error **error)
-{
-    if (!stream)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_report_open was given NULL");
-    *stream = NULL;
-    JK_TRY(jk_report_check(path, overwrite, error));
-    int descriptor = jk_file_create(path, O_WRONLY, true, jk_invoking_user(as_root));
-    if (descriptor < 0)
-        return jk_cannot_write(path, errno, error);
-    *stream = fdopen(descriptor, "w");
-    if (*stream)
-        return JK_OK;
-    close(descriptor);
-    return jk_fail_memory(error);
-}
