@@ -21,7 +21,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
     if (key == CURVE)
         given->result.curve = text;
     else if (key == ARGP_KEY_END)
-        protect_input(state, is_read(&given->input, given->result.curve), given->result.files);
+        require_writable(state, given->result.curve, is_read(&given->input, given->result.curve),
+                         given->result.files);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;

@@ -47,9 +47,9 @@ static void check(struct argp_state *state, const arguments *given)
         argp_error(state, "--offset moves a reference; for regions, give --regions-offset");
     if (given->output) {
         const char *paths[] = {given->path, given->reference.path, NULL};
-        protect_input(state,
-                      lists_file(paths, given->output) || is_read(&given->input, given->output),
-                      given->files);
+        require_writable(state, given->output,
+                         lists_file(paths, given->output) || is_read(&given->input, given->output),
+                         given->files);
     }
 }
 
@@ -127,9 +127,7 @@ int command_calibrate(int argc, char **argv)
     jk_trace *trace = NULL;
     jk_calibration *calibration = NULL;
     jk_error *error = NULL;
-    jk_status status = check_file(given.output, given.files, &error);
-    if (status == JK_OK)
-        status = read_reference(&given.reference, &given.input, &error);
+    jk_status status = read_reference(&given.reference, &given.input, &error);
     if (status == JK_OK)
         status = obtain_trace(&given, &trace, &error);
     if (status == JK_OK)

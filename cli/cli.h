@@ -206,9 +206,6 @@ typedef struct file_choice {
 extern const struct argp format_argp; /* jk_report_format */
 extern const struct argp file_argp;   /* file_choice */
 
-/* Ends the program if an output `is_input`, unless --force was given. */
-void protect_input(struct argp_state *state, bool is_input, file_choice how);
-
 /* For jk_run_options. */
 void show_progress(const char *stage, unsigned number, unsigned count, void *context);
 
@@ -222,6 +219,9 @@ jk_status write_file(const char *path, file_choice how, file_writer *write, cons
 
 /* Before work that takes a while, so that a mistyped name does not cost it. `path` may be NULL. */
 jk_status check_file(const char *path, file_choice how, jk_error **error);
+
+/* Ends the program if that fails, or if the file `is_input` and --force was not given. */
+void require_writable(struct argp_state *state, const char *path, bool is_input, file_choice how);
 
 /* Where a result is to go: a file if `path` is set, or else `stream`. */
 typedef struct destination {

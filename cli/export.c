@@ -49,7 +49,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case ARGP_KEY_END:
         if (!given->output)
             argp_error(state, "name the file to write, as in -o run.parquet");
-        protect_input(state, is_read(&given->input, given->output), given->files);
+        require_writable(state, given->output, is_read(&given->input, given->output), given->files);
         given->options.overwrite = given->files.overwrite;
         given->options.as_root = given->files.as_root;
         return 0;

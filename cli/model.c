@@ -90,18 +90,14 @@ error_t parse_paths(int key, char *text, struct argp_state *state, output_choice
 
 static error_t parse_output(int key, char *text, struct argp_state *state)
 {
-    static jk_error *error; /* argp_failure does not return */
     output_choice *output = state->input;
     (void)text;
     if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = &output->format;
         state->child_inputs[1] = &output->files;
     }
-    for (const char *const *path = output->paths.items; key == ARGP_KEY_END && *path; path++) {
-        protect_input(state, lists_file(output->inputs.items, *path), output->files);
-        if (check_file(*path, output->files, &error) != JK_OK)
-            argp_failure(state, EXIT_FAILED, 0, "%s", jk_error_message(error));
-    }
+    for (const char *const *path = output->paths.items; key == ARGP_KEY_END && *path; path++)
+        require_writable(state, *path, lists_file(output->inputs.items, *path), output->files);
     return key == ARGP_KEY_INIT || key == ARGP_KEY_END ? 0 : ARGP_ERR_UNKNOWN;
 }
 

@@ -1,4 +1,5 @@
 /* The options that say where output goes and in what form, and writing it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
@@ -42,16 +43,19 @@ const struct argp file_argp = {
         {0}},
     .parser = parse_file};
 
-void protect_input(struct argp_state *state, bool is_input, file_choice how)
-{
-    if (is_input && !how.overwrite)
-        argp_error(state, "the output is one of the files that are read; choose another name, or "
-                          "give --force");
-}
-
 jk_status check_file(const char *path, file_choice how, jk_error **error)
 {
     return path && strcmp(path, "-") != 0 ? jk_report_check(path, how.overwrite, error) : JK_OK;
+}
+
+void require_writable(struct argp_state *state, const char *path, bool is_input, file_choice how)
+{
+    jk_error *error = NULL;
+    if (check_file(path, how, &error) != JK_OK)
+        exit(fail(error, EXIT_FAILED));
+    if (is_input && !how.overwrite)
+        argp_error(state, "the output is one of the files that are read; choose another name, or "
+                          "give --force");
 }
 
 jk_status write_file(const char *path, file_choice how, file_writer *write, const void *subject,

@@ -59,7 +59,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         return 0;
     case ARGP_KEY_END:
         choose_format(state, given);
-        protect_input(state, is_read(&given->input, given->output), given->files);
+        require_writable(state, given->output, is_read(&given->input, given->output), given->files);
         while (given->input.paths[given->count])
             given->count++;
         return 0;
@@ -86,8 +86,8 @@ static jk_status draw(const arguments *given, jk_result **results, const char **
                       jk_error **error)
 {
     bool one = false;
-    jk_status status = check_file(given->output, given->files, error);
-    if (status == JK_OK && !given->side_by_side)
+    jk_status status = JK_OK;
+    if (!given->side_by_side)
         status = jk_files_are_one_run(given->input.paths, &given->input.options, &one, error);
     size_t runs = one ? 1 : given->count;
     for (size_t i = 0; status == JK_OK && i < runs; i++)
