@@ -1,8 +1,13 @@
 #include "devices/profiles.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "energy/profile.h"
 
@@ -32,11 +37,26 @@ jk_path jk_saved_profile_path(const jk_channel *channel, jk_user user)
     return *folder.text ? jk_path_in(folder.text, "profiles/%s.json", name) : folder;
 }
 
+/* It changes the numbers, so it has to be the user's own. */
+static jk_status read_own(jk_profile *profile, const char *path, jk_error **error)
+{
+    int descriptor = jk_file_open_own(path, O_RDONLY);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    jk_status status = file ? jk_profile_load(profile, file, path, error)
+                            : jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot open it: %s", path,
+                                      jk_cause_text(errno));
+    if (file)
+        fclose(file);
+    else if (descriptor >= 0)
+        close(descriptor);
+    return status;
+}
+
 static void apply(jk_trace *trace, jk_channel *channel, const char *path)
 {
     jk_profile profile = {0};
     jk_error *error = NULL;
-    if (jk_profile_read(&profile, path, &error) != JK_OK) {
+    if (read_own(&profile, path, &error) != JK_OK) {
         jk_trace_warn(trace, "a saved profile was not used: %s", jk_error_message(error));
     } else if (!jk_text_equal(profile.entries.items->replaces, channel->response)) {
         jk_trace_warn(
