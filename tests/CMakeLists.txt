@@ -9,13 +9,14 @@ foreach(source ${unit_tests})
   target_link_libraries(unit-${name} PRIVATE joulekit-objects deps::cmocka)
 endforeach()
 
-foreach(program marker host)
+foreach(program marker host week)
   add_executable(${program} programs/${program}.c)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${program} PRIVATE Threads::Threads)
 endforeach()
 target_link_libraries(marker PRIVATE joulekit::marks)
 target_link_libraries(host PRIVATE joulekit::joulekit)
+target_link_libraries(week PRIVATE joulekit::joulekit ${CMAKE_DL_LIBS})
 
 # Stand-ins for the system. Shells and Python load them too, so they have no sanitizer.
 add_library(nvidia-ml SHARED programs/stub_nvml.c programs/stub_gpm.c)

@@ -31,12 +31,25 @@ def steady_six_watts(own_folder):
 
 
 def test_many_threads_in_several_processes():
-    document = run("marker threads 200 & marker threads 200; wait")
+    document = run("marker threads 50 & marker threads 50; wait")
     steps = only(document["regions"])
     assert (steps["count"], steps["work"], document["lost_marks"]) == (6400, {"item": 12800}, 0)
     assert steps["total"]["energy_j"] == approx(6 * steps["duration_s"])
     assert steps["total"]["attributed_j"] == approx(steps["total"]["energy_j"])
     assert steps["duration_s"] <= document["duration_s"]
+
+
+@pytest.mark.parametrize("repeats", [100, 5000])
+def test_64_threads_at_once_lose_nothing_unannounced(repeats):
+    """The ring holds the fewer, even if the recorder never gets to run."""
+    document = run(["marker", "crowd", repeats])
+    names = {f"{number:0{2 + 4 * number}}" for number in range(64)}
+    counts = {r["name"]: r["count"] for r in document["regions"]}
+    ends_lost = sum(r["unfinished"] for r in document["regions"])
+    assert set(counts) <= names and max(counts.values()) <= repeats
+    assert document["lost_marks"] == 64 * repeats - sum(counts.values()) + ends_lost
+    assert warns(document, "marks were lost") == (document["lost_marks"] > 0)
+    assert repeats > 100 or counts == dict.fromkeys(names, repeats)
 
 
 def test_a_region_may_end_on_another_thread():

@@ -4,6 +4,9 @@
 
 #include "base/location.h"
 
+/* Creates a file that belongs to `owner`. `access` is O_WRONLY or O_RDWR, and perhaps O_APPEND. */
+int jk_file_create(const char *path, int access, bool replace, jk_user owner);
+
 /* Opens a file or folder that joulekit relies on, unless it is a stranger's or is neither. */
 int jk_file_open_own(const char *path, int access);
 

@@ -12,9 +12,5 @@ typedef struct jk_user {
 
 jk_user jk_invoking_user(bool as_root);
 
-/* Creates a file that belongs to `owner`. Returns its descriptor, or -1 with errno set. `access` is
- * O_WRONLY or O_RDWR. */
-int jk_file_create(const char *path, int access, bool replace, jk_user owner);
-
 /* Hands over a file that we have just made. */
 void jk_file_give(int descriptor, jk_user owner);

@@ -24,7 +24,7 @@ void jk_instruments_start(jk_instruments *instruments, const jk_sensors *sensors
                           jk_recorder *recorder)
 {
     *instruments =
-        (jk_instruments){sensors, {&recorder->recording, &recorder->lock}, .running = true};
+        (jk_instruments){sensors, {&recorder->file.recording, &recorder->lock}, .running = true};
     jk_in_parallel(start_one, instruments, sensors->instruments.count);
 }
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -69,14 +68,6 @@ static off_t first_needed(jk_laps *laps)
     return items[0].offset;
 }
 
-static bool copy_range(int to, int from, off_t start, off_t end)
-{
-    while (start < end)
-        if (sendfile(to, from, &start, (size_t)(end - start)) <= 0)
-            return false;
-    return true;
-}
-
 static bool write_lap(int file, int recording, off_t start, off_t end, const jk_span *span)
 {
     const off_t head_at = JK_SIGNATURE_SIZE + sizeof(uint32_t);
@@ -84,8 +75,8 @@ static bool write_lap(int file, int recording, off_t start, off_t end, const jk_
     if (pread(recording, &head, sizeof head, head_at) != sizeof head)
         return false;
     off_t head_end = head_at + (off_t)(sizeof head + head.size + sizeof(uint32_t));
-    if (!copy_range(file, recording, 0, head_end) ||
-        !copy_range(file, recording, start ? start : head_end, end))
+    if (!jk_copy_range(file, recording, 0, head_end) ||
+        !jk_copy_range(file, recording, start ? start : head_end, end))
         return false;
     jk_recording ending = {.descriptor = file};
     jk_recording_add_span(&ending, span);
@@ -100,14 +91,13 @@ static jk_status read_lap(jk_laps *laps, off_t end, const jk_span *span, jk_trac
                           jk_error **error)
 {
     const jk_recorder *recorder = &laps->session->recorder;
-    jk_recorder lap = {.name = recorder->name};
-    int file = lap.recording.descriptor = memfd_create("joulekit-lap", MFD_CLOEXEC);
-    bool written =
-        file >= 0 && write_lap(file, recorder->recording.descriptor, first_needed(laps), end, span);
+    int file = memfd_create("joulekit-lap", MFD_CLOEXEC);
+    bool written = file >= 0 && write_lap(file, recorder->file.recording.descriptor,
+                                          first_needed(laps), end, span);
     jk_status status = written
-                           ? jk_recorder_read(&lap, trace, error)
+                           ? jk_read_back(file, recorder->file.name, trace, error)
                            : jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot read it back: %s",
-                                     recorder->name, jk_errno_text(errno));
+                                     recorder->file.name, jk_errno_text(errno));
     if (file >= 0)
         close(file);
     return status;
@@ -127,7 +117,7 @@ jk_status jk_laps_take(jk_laps *laps, jk_trace **trace, jk_error **error)
     if (end.offset < 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL,
                        "%s: the recording has ended early, or is no regular file",
-                       session->recorder.name);
+                       session->recorder.file.name);
     jk_span span = {.kind = JK_SPAN_RUN,
                     .start_ns = laps->start_ns,
                     .end_ns = end_ns,

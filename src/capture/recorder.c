@@ -1,59 +1,18 @@
 #include "capture/recorder.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 #include "base/error.h"
-#include "base/text.h"
 
 /* How much a recorder that is killed can lose. */
 #define FLUSH_PERIOD_NS (250 * JK_NS_PER_MS)
 
-static int open_nameless(char *name, size_t size)
-{
-    const char *folder = secure_getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    int descriptor = mkostemp(jk_format(name, size, "%s/joulekit-XXXXXX", folder), O_CLOEXEC);
-    int cause = errno;
-    if (descriptor >= 0)
-        unlink(name);
-    jk_format(name, size, "a temporary recording in %s", folder);
-    errno = cause;
-    return descriptor;
-}
-
-jk_status jk_recorder_open(jk_recorder *recorder, const jk_session_options *options,
+jk_status jk_recorder_open(jk_recorder *recorder, const jk_session_options *options, bool read_back,
                            jk_error **error)
 {
-    char temporary[PATH_MAX];
-    const char *name = options->output ? options->output : temporary;
-    int descriptor = options->output ? jk_file_create(name, O_RDWR, options->overwrite,
-                                                      jk_invoking_user(options->as_root))
-                                     : open_nameless(temporary, sizeof temporary);
-    if (descriptor < 0 && errno == EEXIST)
-        return jk_fail(error, JK_ERROR_SYSTEM,
-                       "Choose another name, or give --force to overwrite it.",
-                       "%s: it exists already", name);
-    if (descriptor < 0)
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot create it: %s", name,
-                       jk_errno_text(errno));
-    recorder->recording.descriptor = descriptor;
-    recorder->opened = true;
+    JK_TRY(jk_recording_file_open(&recorder->file, options, read_back, error));
     recorder->on_failure = options->on_failure;
     recorder->context = options->context;
     pthread_mutex_init(&recorder->lock, NULL);
-    recorder->name = strdup(name);
-    return recorder->name ? JK_OK : jk_fail_memory(error);
-}
-
-static jk_status check_written(const jk_recorder *recorder, jk_error **error)
-{
-    if (!recorder->recording.failure)
-        return JK_OK;
-    return jk_fail(error, JK_ERROR_SYSTEM, NULL,
-                   "%s: the recording ended early, with what was written until then: %s",
-                   recorder->name, jk_errno_text(recorder->recording.failure));
+    return JK_OK;
 }
 
 /* Of the two clocks, only the samples' runs on through a suspend. */
@@ -71,7 +30,7 @@ static void notice_suspend(jk_recorder *recorder)
         if (gap.end_ns <= gap.start_ns)
             gap = (jk_gap){0, recorder->drained_ns, now_ns, gap.cause};
         for (; gap.series < recorder->series_count; gap.series++)
-            jk_recording_add_gap(&recorder->recording, &gap);
+            jk_recording_add_gap(&recorder->file.recording, &gap);
     }
     recorder->asleep_ns = now_ns - awake_ns;
     recorder->drained_ns = now_ns;
@@ -85,9 +44,10 @@ static void drain(jk_recorder *recorder, bool last)
     jk_sampler_drain(recorder->sampler, recording);
     if (last)
         jk_recording_add_end(recording);
-    jk_recording_flush(recording);
+    jk_recording_file_flush(&recorder->file, last);
     jk_error *error = NULL;
-    bool report = !last && !recorder->failure_reported && check_written(recorder, &error) != JK_OK;
+    bool report = !last && !recorder->failure_reported &&
+                  jk_recording_file_check_whole(&recorder->file, &error) != JK_OK;
     recorder->failure_reported |= report;
     jk_recorder_unlock(recorder);
     if (report && recorder->on_failure)
@@ -102,7 +62,7 @@ static void *run(void *context)
     jk_bell *bell = &recorder->inbox.ring->bell;
     for (uint32_t heard = *bell; !recorder->stopping; heard = *bell) {
         drain(recorder, false);
-        jk_bell_wait(bell, heard, jk_clock_ns(CLOCK_MONOTONIC) + FLUSH_PERIOD_NS);
+        jk_bell_wait(bell, heard, jk_sampler_next_tick(recorder->sampler, FLUSH_PERIOD_NS));
     }
     drain(recorder, true);
     return NULL;
@@ -113,7 +73,7 @@ jk_status jk_recorder_start(jk_recorder *recorder, const jk_sensors *sensors, jk
 {
     recorder->inbox.ring = ring;
     recorder->series_count = sensors->trace->series.count;
-    jk_recording_add_head(&recorder->recording, sensors->trace);
+    jk_recording_add_head(&recorder->file.recording, sensors->trace);
     JK_TRY(jk_sampler_start(sensors, &ring->bell, &recorder->sampler, error));
     return jk_thread_start(&recorder->thread, "jk-recorder", run, recorder, error);
 }
@@ -121,7 +81,7 @@ jk_status jk_recorder_start(jk_recorder *recorder, const jk_sensors *sensors, jk
 jk_recording *jk_recorder_lock(jk_recorder *recorder)
 {
     pthread_mutex_lock(&recorder->lock);
-    return &recorder->recording;
+    return &recorder->file.recording;
 }
 
 void jk_recorder_unlock(jk_recorder *recorder)
@@ -136,46 +96,21 @@ bool jk_recorder_has_failed(jk_recorder *recorder)
     return failed;
 }
 
-jk_status jk_recorder_stop(jk_recorder *recorder, jk_error **error)
+void jk_recorder_stop(jk_recorder *recorder)
 {
     jk_sampler_stop(recorder->sampler);
     recorder->stopping = true;
     if (recorder->thread.running)
         jk_bell_ring(&recorder->inbox.ring->bell);
     jk_thread_join(&recorder->thread);
-    return check_written(recorder, error);
-}
-
-jk_status jk_recorder_read(jk_recorder *recorder, jk_trace **trace, jk_error **error)
-{
-    int descriptor = recorder->recording.descriptor;
-    struct stat file;
-    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
-        lseek(descriptor, 0, SEEK_SET) != 0)
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL,
-                       "%s: it is no regular file, so it cannot be read back for the result",
-                       recorder->name);
-    jk_input *input = NULL;
-    JK_TRY(jk_input_from(descriptor, recorder->name, &input, error));
-    *trace = jk_trace_new();
-    jk_status status = *trace ? jk_recording_read(input, *trace, error) : jk_fail_memory(error);
-    jk_input_close(input);
-    if (status != JK_OK) {
-        jk_trace_free(*trace);
-        *trace = NULL;
-    }
-    return status;
 }
 
 void jk_recorder_close(jk_recorder *recorder)
 {
-    if (!recorder->opened)
+    if (!recorder->file.name)
         return;
-    jk_status reported_by_now = jk_recorder_stop(recorder, NULL);
-    (void)reported_by_now;
+    jk_recorder_stop(recorder);
     jk_sampler_close(recorder->sampler);
-    close(recorder->recording.descriptor);
+    jk_recording_file_close(&recorder->file);
     pthread_mutex_destroy(&recorder->lock);
-    free(recorder->recording.pending.items);
-    free(recorder->name);
 }

@@ -4,14 +4,12 @@
 #include <joulekit/session.h>
 
 #include "base/thread.h"
-#include "base/user.h"
 #include "capture/inbox.h"
+#include "capture/recording_file.h"
 #include "capture/sampler.h"
 
 typedef struct jk_recorder {
-    jk_recording recording;
-    char *name; /* of the file, for messages */
-    bool opened;
+    jk_recording_file file;
     void (*on_failure)(const jk_error *error, void *context);
     void *context;
     bool failure_reported;
@@ -25,10 +23,9 @@ typedef struct jk_recorder {
     _Atomic bool stopping;
 } jk_recorder;
 
-/* Creates the recording, or without an output a file that has no name. Close it even after a
- * failure. */
+/* As jk_recording_file_open. A zeroed one can be closed. */
 JK_MUST_CHECK jk_status jk_recorder_open(jk_recorder *recorder, const jk_session_options *options,
-                                         jk_error **error);
+                                         bool read_back, jk_error **error);
 
 /* Starts the samplers too. */
 JK_MUST_CHECK jk_status jk_recorder_start(jk_recorder *recorder, const jk_sensors *sensors,
@@ -40,9 +37,6 @@ void jk_recorder_unlock(jk_recorder *recorder);
 
 bool jk_recorder_has_failed(jk_recorder *recorder);
 
-/* Writes the rest. Fails if anything could not be written, then or before. */
-JK_MUST_CHECK jk_status jk_recorder_stop(jk_recorder *recorder, jk_error **error);
-
-/* Reads the finished recording back. */
-JK_MUST_CHECK jk_status jk_recorder_read(jk_recorder *recorder, jk_trace **trace, jk_error **error);
+/* Writes the rest. The file then tells how that went. */
+void jk_recorder_stop(jk_recorder *recorder);
 void jk_recorder_close(jk_recorder *recorder);

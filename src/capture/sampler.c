@@ -41,8 +41,9 @@ struct jk_sampler {
     size_t queue_count;
     lane *lanes;
     size_t lane_count;
+    int64_t origin_ns; /* of every lane's ticks */
     jk_bell *wake;
-    jk_bell requests;
+    jk_bell requests; /* private, since it is waited for at every tick */
     jk_bell answers;
     _Atomic bool stopping;
 };
@@ -88,6 +89,12 @@ static int64_t read_lane(lane *self, uint32_t requests, int64_t now_ns)
     return now_ns;
 }
 
+int64_t jk_sampler_next_tick(const jk_sampler *sampler, int64_t period_ns)
+{
+    int64_t now_ns = jk_clock_ns(CLOCK_MONOTONIC);
+    return now_ns + period_ns - (now_ns - sampler->origin_ns) % period_ns;
+}
+
 /* Deadlines stay on their grid: ticks that have passed are counted and skipped, not caught up. */
 static int64_t next_deadline(lane *self, int64_t deadline_ns)
 {
@@ -105,11 +112,11 @@ static void *run_timed(void *context)
     lane *self = context;
     jk_sampler *sampler = self->sampler;
     prctl(PR_SET_TIMERSLACK, 1); /* the usual 50 us would double the lateness */
-    int64_t deadline_ns = jk_clock_ns(CLOCK_MONOTONIC);
+    int64_t deadline_ns = jk_sampler_next_tick(sampler, self->period_ns);
     for (uint32_t requests = sampler->requests; !sampler->stopping; requests = sampler->requests) {
         read_lane(self, requests, jk_now_ns());
         deadline_ns = next_deadline(self, deadline_ns);
-        jk_bell_wait(&sampler->requests, requests, deadline_ns);
+        jk_bell_wait_with(&sampler->requests, requests, deadline_ns, FUTEX_PRIVATE_FLAG);
     }
     return NULL;
 }
@@ -177,6 +184,7 @@ jk_status jk_sampler_start(const jk_sensors *sensors, jk_bell *wake, jk_sampler 
     if (!made || !make_lanes(made, sensors))
         return jk_fail_memory(error);
     made->wake = wake;
+    made->origin_ns = jk_clock_ns(CLOCK_MONOTONIC);
     for (lane *one = made->lanes; one < made->lanes + made->lane_count; one++)
         JK_TRY(jk_thread_start(&one->thread, "jk-sampler", one->period_ns ? run_timed : run_free,
                                one, error));
@@ -187,7 +195,7 @@ void jk_sampler_read_now(jk_sampler *sampler)
 {
     /* A sensor that hangs must not hold the command up for long. */
     int64_t deadline_ns = jk_clock_ns(CLOCK_MONOTONIC) + 2 * JK_NS_PER_S;
-    jk_bell_ring(&sampler->requests);
+    jk_bell_ring_with(&sampler->requests, FUTEX_PRIVATE_FLAG);
     uint32_t request = sampler->requests;
     for (size_t i = 0; i < sampler->lane_count && jk_clock_ns(CLOCK_MONOTONIC) < deadline_ns;) {
         uint32_t heard = sampler->answers;
@@ -226,7 +234,7 @@ void jk_sampler_stop(jk_sampler *sampler)
     if (!sampler)
         return;
     sampler->stopping = true;
-    jk_bell_ring(&sampler->requests);
+    jk_bell_ring_with(&sampler->requests, FUTEX_PRIVATE_FLAG);
     for (size_t i = 0; i < sampler->lane_count; i++)
         jk_thread_join(&sampler->lanes[i].thread);
 }

@@ -48,9 +48,9 @@ static jk_status start(jk_session *session, const jk_session_options *options,
     if (session->sensors.frame_pin)
         JK_TRY(jk_frame_pin_open(&session->sensors, session->sensors.frame_pin,
                                  &session->ring_file.ring->frame_pin, error));
-    JK_TRY(jk_recorder_open(&session->recorder, options, error));
+    JK_TRY(jk_recorder_open(&session->recorder, options, purpose->read_back, error));
     jk_ring_file_announce(&session->ring_file, purpose->subject.root,
-                          session->recorder.recording.descriptor);
+                          session->recorder.file.recording.descriptor);
     JK_TRY(
         jk_recorder_start(&session->recorder, &session->sensors, session->ring_file.ring, error));
     jk_instruments_start(&session->instruments, &session->sensors, &session->recorder);
@@ -155,8 +155,17 @@ jk_status jk_session_finish(jk_session *session, jk_trace **trace, jk_error **er
     jk_sampler_read_now(session->recorder.sampler);
     jk_sampler_stop(session->recorder.sampler);
     jk_instruments_finish(&session->instruments);
-    JK_TRY(jk_recorder_stop(&session->recorder, error));
-    return trace ? jk_recorder_read(&session->recorder, trace, error) : JK_OK;
+    jk_recorder_stop(&session->recorder);
+    const jk_recording_file *file = &session->recorder.file;
+    if (!trace)
+        return jk_recording_file_check_stored(file, error);
+    JK_TRY(jk_recording_file_check_whole(file, error));
+    JK_TRY(jk_read_back(file->recording.descriptor, file->name, trace, error));
+    if (file->named && file->disk_failure)
+        jk_trace_warn(*trace,
+                      "%s holds only the start of this measurement, which is whole here: %s",
+                      file->name, jk_errno_text(file->disk_failure));
+    return JK_OK;
 }
 
 jk_status jk_session_open(const jk_session_options *options, jk_session **session, jk_error **error)
@@ -164,7 +173,7 @@ jk_status jk_session_open(const jk_session_options *options, jk_session **sessio
     if (!session)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_session_open was given NULL");
     *session = NULL;
-    jk_session_purpose purpose = {.subject = {getpid(), true}};
+    jk_session_purpose purpose = {.subject = {getpid(), true}, .read_back = true};
     JK_TRY(jk_session_start(options, &purpose, session, error));
     (*session)->attachment = jk_marks_attach((*session)->ring_file.descriptor);
     if ((*session)->attachment < 0) {

@@ -25,6 +25,7 @@ typedef struct jk_session_purpose {
     jk_subject subject;
     const char *command;                 /* for the metadata, or NULL */
     const jk_analysis_options *analysis; /* or NULL */
+    bool read_back;                      /* its trace may be asked for at the end */
 } jk_session_purpose;
 
 /* Starts recording, and returns at once. */
@@ -41,7 +42,8 @@ void jk_session_end_span(jk_session *session, int64_t end_ns, int exit_status);
 /* Stated for the span that has just ended. */
 void jk_session_add_work(jk_session *session, const char *unit, double amount);
 
-/* Ends the recording with no further waiting. `trace` may be NULL. */
+/* Ends the recording with no further waiting. `trace` may be NULL. A whole trace is a success, even
+ * if the output lacks some of it. */
 JK_MUST_CHECK jk_status jk_session_finish(jk_session *session, jk_trace **trace, jk_error **error);
 
 /* Sleeps, unless `bell`, which may be NULL, is rung or has been since it read `heard`. */

@@ -93,7 +93,7 @@ static int assemble(const jk_tail *tail)
     jk_recording_add_end(&whole);
     jk_recording_flush(&whole);
     free(whole.pending.items);
-    return lseek(whole.descriptor, 0, SEEK_SET) == 0 ? whole.failure : errno;
+    return whole.failure;
 }
 
 jk_status jk_tail_read(jk_tail *tail, int64_t since_ns, jk_trace **trace, jk_error **error)
@@ -107,14 +107,8 @@ jk_status jk_tail_read(jk_tail *tail, int64_t since_ns, jk_trace **trace, jk_err
         set_head_aside(tail);
     forget_before(tail, since_ns);
     failure = assemble(tail);
-    if (failure)
-        return cannot_keep(failure, error);
-    jk_input *input = NULL;
-    JK_TRY(jk_input_from(tail->assembled, "the latest readings", &input, error));
-    *trace = jk_trace_new();
-    jk_status status = *trace ? jk_recording_read(input, *trace, error) : jk_fail_memory(error);
-    jk_input_close(input);
-    return status;
+    return failure ? cannot_keep(failure, error)
+                   : jk_read_back(tail->assembled, "the latest readings", trace, error);
 }
 
 void jk_tail_close(jk_tail *tail)

@@ -19,7 +19,7 @@ JK_MUST_CHECK jk_status jk_tail_open(jk_tail *tail, const jk_session_options *op
                                      jk_error **error);
 
 /* Gives the samples and gaps from `since_ns` on, and some before, and forgets the rest. The trace
- * is NULL while nothing has been recorded. The caller frees it, even after a failure. */
+ * is NULL while nothing has been recorded. The caller frees it. */
 JK_MUST_CHECK jk_status jk_tail_read(jk_tail *tail, int64_t since_ns, jk_trace **trace,
                                      jk_error **error);
 

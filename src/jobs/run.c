@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -162,14 +163,25 @@ static jk_status run_all(job *run, jk_error **error)
     return status;
 }
 
+static jk_status check_output(const char *output, bool read_back, jk_error **error)
+{
+    struct stat file;
+    if (!read_back && !output)
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a run needs a trace or a file to go to");
+    if (read_back && output && stat(output, &file) == 0 && !S_ISREG(file.st_mode))
+        return jk_fail(error, JK_ERROR_SYSTEM, "Name a file, or give --quiet to only record.",
+                       "%s: it is no regular file, so the result could not be read back from it",
+                       output);
+    return JK_OK;
+}
+
 static jk_status measure(job *run, const jk_session_options *given, jk_trace **trace,
                          jk_error **error)
 {
     jk_session_options options;
     char line[4096];
     JK_TRY(jk_sized_copy(&options, sizeof options, given, error));
-    if (!trace && !options.output)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a run needs a trace or a file to go to");
+    JK_TRY(check_output(options.output, trace != NULL, error));
     if (!(run->options.baseline_s >= 0))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the baseline cannot be negative");
     JK_TRY(jk_work_rules_parse(&run->rules, &run->options, error));
@@ -179,7 +191,8 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
                                   jk_invoking_user(options.as_root), error));
     jk_session_purpose purpose = {{getpid(), false},
                                   quote_command(run->options.command, line, sizeof line),
-                                  run->options.analysis};
+                                  run->options.analysis,
+                                  trace != NULL};
     JK_TRY(jk_session_start(&options, &purpose, &run->session, error));
     jk_ring_file_give(&run->session->ring_file, options.as_root);
     for (unsigned i = 0; i < run->command_count; i++) {
@@ -197,7 +210,7 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
                       "in some run's output nothing matched the pattern for '%s', or its group "
                       "held no number",
                       run->unmatched_unit);
-    return JK_OK;
+    return jk_recording_file_check_stored(&run->session->recorder.file, error);
 }
 
 jk_status jk_run(const jk_session_options *session, const jk_run_options *options, jk_trace **trace,

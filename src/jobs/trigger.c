@@ -38,8 +38,8 @@ static jk_status open_scopes(job *run, jk_error **error)
     if (jk_channel_is_energy(channel))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "%s is a rail, and no input", channel->id);
     JK_TRY(jk_instruments_prepare(&run->sensors, error));
-    JK_TRY(jk_recorder_open(&run->recorder, &(jk_session_options){0}, error));
-    jk_recording_add_head(&run->recorder.recording, trace);
+    JK_TRY(jk_recorder_open(&run->recorder, &(jk_session_options){0}, true, error));
+    jk_recording_add_head(&run->recorder.file.recording, trace);
     jk_instruments_start(&run->scopes, &run->sensors, &run->recorder);
     run->shots->against =
         jk_names_keep(&run->shots->notes->names, jk_scope_chain_trigger(chain)->name);
@@ -90,10 +90,11 @@ static double lag_of(const job *run, const jk_series *series, jk_firing firing)
 static jk_status find_lags(job *run, jk_error **error)
 {
     jk_instruments_finish(&run->scopes);
-    jk_recording_add_end(&run->recorder.recording);
-    jk_recording_flush(&run->recorder.recording);
-    JK_TRY(jk_recorder_stop(&run->recorder, error));
-    JK_TRY(jk_recorder_read(&run->recorder, &run->record, error));
+    jk_recording_file *file = &run->recorder.file;
+    jk_recording_add_end(&file->recording);
+    jk_recording_file_flush(file, true);
+    JK_TRY(jk_recording_file_check_whole(file, error));
+    JK_TRY(jk_read_back(file->recording.descriptor, file->name, &run->record, error));
     jk_trace_copy_warnings(run->shots->notes, run->record);
     const jk_track *track = &run->record->tracks.items[run->input];
     double threshold = run->options.threshold_v != 0 ? run->options.threshold_v : NAN;

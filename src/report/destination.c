@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/user.h"
+#include "base/file.h"
 #include "trace/recording.h"
 
 bool jk_names_standard_output(const char *path)

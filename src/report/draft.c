@@ -117,6 +117,18 @@ static int take_name(const jk_draft *draft)
     return cause;
 }
 
+/* What wrote to the stream did not know the file's name. */
+static void name_file(const jk_draft *draft, jk_error **error)
+{
+    jk_error *nameless = error ? *error : NULL;
+    if (!nameless || !jk_text_starts(jk_error_message(nameless), "cannot write"))
+        return;
+    *error = NULL;
+    jk_error_set(error, jk_error_status(nameless), jk_error_remedy(nameless), "%s: %s", draft->path,
+                 jk_error_message(nameless));
+    jk_error_free(nameless);
+}
+
 jk_status jk_draft_close(jk_draft *draft, jk_status status, jk_error **error)
 {
     if (!draft)
@@ -135,6 +147,8 @@ jk_status jk_draft_close(jk_draft *draft, jk_status status, jk_error **error)
     fclose(draft->stream);
     if (status == JK_OK && cause)
         status = jk_cannot_write(draft->path, cause, error);
+    else if (cause)
+        name_file(draft, error);
     jk_location_close(&draft->target);
     free(draft);
     return status;

@@ -4,6 +4,7 @@
  *   FAULT_SLOW_MS=N            each takes that long
  *   FAULT_FAIL=FIRST:COUNT     those reads, counted from 1, fail with EIO
  *   FAULT_EMPTY=FIRST:COUNT    those give nothing
+ *   FAULT_GONE=FILE            they fail with ENODEV while that file exists
  *   FAULT_COUNTER=WATTS:RANGE  it is a counter in microjoules that runs, and wraps at RANGE joules
  * Once the file FAULT_TRIGGER exists:
  *   FAULT_WALL_S=N             the wall clock is off by that much
@@ -55,6 +56,11 @@ ssize_t pread(int descriptor, void *buffer, size_t size, off_t offset)
     int number = ++reads;
     if (read_pair("FAULT_SLOW_MS", &first, &second))
         usleep((useconds_t)(1000 * first));
+    const char *gone = getenv("FAULT_GONE");
+    if (gone && access(gone, F_OK) == 0) {
+        errno = ENODEV;
+        return -1;
+    }
     errno = EIO;
     if (among("FAULT_FAIL", number))
         return -1;

@@ -1,6 +1,7 @@
 /* A measured program that marks in whichever way its argument names. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -8,10 +9,11 @@
 #include "marks/ring.h"
 
 enum {
-    THREADS = 16
+    THREADS = 64
 };
 
 static long repeats;
+static pthread_barrier_t together;
 
 static void nap(const char *name)
 {
@@ -22,6 +24,7 @@ static void nap(const char *name)
 
 static void *step(void *unused)
 {
+    pthread_barrier_wait(&together);
     for (long i = 0; i < repeats; i++) {
         jk_region region = jk_begin("a step with a name that is too long for one slot of the ring");
         jk_work(region, "item", 2);
@@ -31,13 +34,37 @@ static void *step(void *unused)
     return unused;
 }
 
-static void threads(void)
+static void in_threads(void *(*body)(void *))
 {
     pthread_t all[THREADS];
+    pthread_barrier_init(&together, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&all[i], NULL, step, NULL);
+        pthread_create(&all[i], NULL, body, NULL);
     for (int i = 0; i < THREADS; i++)
         pthread_join(all[i], NULL);
+}
+
+static void threads(void)
+{
+    in_threads(step);
+}
+
+/* With no pause, and under a name of its own, whose length decides how many slots it takes. */
+static void *hurry(void *unused)
+{
+    static atomic_int count;
+    char name[JK_NAME_MAX + 1];
+    int number = count++;
+    snprintf(name, sizeof name, "%0*d", 2 + 4 * number, number);
+    pthread_barrier_wait(&together);
+    for (long i = 0; i < repeats; i++)
+        jk_end(jk_begin(name));
+    return unused;
+}
+
+static void crowd(void)
+{
+    in_threads(hurry);
 }
 
 static void *end_it(void *region)
@@ -165,7 +192,7 @@ int main(int argc, char **argv)
     } ways[] = {{"threads", threads}, {"handover", handover}, {"forked", forked},
                 {"nested", nested},   {"frames", frames},     {"names", names},
                 {"flood", flood},     {"abandon", abandon},   {"scribble", scribble},
-                {"killed", killed},   {"burn", burn}};
+                {"killed", killed},   {"burn", burn},         {"crowd", crowd}};
     repeats = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0) {

@@ -97,6 +97,29 @@ TEST(a_session_can_stop_while_threads_mark)
         pthread_join(threads[i], NULL);
 }
 
+static void *mark_with_the_others(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    for (int i = 0; i < 400; i++)
+        mark();
+    return NULL;
+}
+
+/* In one process, where a sanitizer sees both sides of the ring, which has room for them all. */
+TEST(sixty_four_threads_mark_at_once)
+{
+    pthread_t threads[64];
+    pthread_barrier_t together;
+    pthread_barrier_init(&together, NULL, 64);
+    jk_session *session = open_session(JK_OK);
+    for (size_t i = 0; i < 64; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, mark_with_the_others, &together), 0);
+    for (size_t i = 0; i < 64; i++)
+        pthread_join(threads[i], NULL);
+    assert_near(finish(session, "step"), 64 * 400, 0);
+    pthread_barrier_destroy(&together);
+}
+
 TEST(a_forked_child_marks_but_cannot_stop_the_session)
 {
     jk_session *session = open_session(JK_OK);
@@ -136,6 +159,7 @@ int main(void)
         cmocka_unit_test(nested_sessions_each_get_the_marks),
         cmocka_unit_test(nesting_too_deep_is_refused),
         cmocka_unit_test(a_session_can_stop_while_threads_mark),
+        cmocka_unit_test(sixty_four_threads_mark_at_once),
         cmocka_unit_test(a_forked_child_marks_but_cannot_stop_the_session),
         cmocka_unit_test(signals_are_left_to_the_program),
     };

@@ -115,8 +115,8 @@ static jk_status read_so_far(jk_feed *feed, jk_trace *trace, jk_error **error)
     jk_sampler_read_now(recorder->sampler);
     if (flush(feed) <= 0)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: it cannot be written and read back",
-                       recorder->name);
-    jk_format(path, sizeof path, "/proc/self/fd/%d", recorder->recording.descriptor);
+                       recorder->file.name);
+    jk_format(path, sizeof path, "/proc/self/fd/%d", recorder->file.recording.descriptor);
     JK_TRY(jk_input_open(path, &input, error));
     jk_status status = jk_recording_read(input, trace, error);
     jk_input_close(input);
@@ -175,7 +175,7 @@ static void take_blocks(jk_feed *feed)
     off_t end = flush(feed);
     size_t size = end > feed->offset ? (size_t)(end - feed->offset) : 0;
     if (size == 0 || !JK_RESERVE(feed->bytes, size) ||
-        pread(feed->session->recorder.recording.descriptor, feed->bytes.items, size,
+        pread(feed->session->recorder.file.recording.descriptor, feed->bytes.items, size,
               feed->offset) != (ssize_t)size)
         return;
     feed->offset = end;

@@ -130,7 +130,7 @@ static void *govern(void *context)
 
 static jk_sink sink_of(jk_session *session)
 {
-    return (jk_sink){&session->recorder.recording, &session->recorder.lock};
+    return (jk_sink){&session->recorder.file.recording, &session->recorder.lock};
 }
 
 static jk_status begin(void *context, jk_session *session, jk_error **error)
