@@ -92,18 +92,17 @@ static jk_status write_profile(const void *calibration, const char *path, FILE *
     return jk_calibration_write(calibration, JK_REPORT_JSON, stream, error);
 }
 
-/* A step that fails costs none of the others, since the calibration took a while. */
+/* A step that fails costs none of the others. Printing is last: a closed pipe ends the program. */
 static bool deliver(const arguments *given, const jk_calibration *calibration, jk_error **error)
 {
-    bool done = jk_calibration_write(calibration, given->format, stdout, error) == JK_OK;
-    if (given->output)
-        done &= write_file(given->output, given->files, write_profile, calibration, error) == JK_OK;
-    if (given->path && !given->save)
-        return done;
-    bool saved = jk_calibration_save(calibration, given->files.as_root, error) == JK_OK;
+    bool done = !given->output ||
+                write_file(given->output, given->files, write_profile, calibration, error) == JK_OK;
+    bool wanted = given->save || !given->path;
+    bool saved = wanted && jk_calibration_save(calibration, given->files.as_root, error) == JK_OK;
+    done &= jk_calibration_write(calibration, given->format, stdout, error) == JK_OK;
     if (saved && given->format != JK_REPORT_JSON)
         puts("Saved: later runs on this machine will use it.");
-    return done && saved;
+    return done && saved == wanted;
 }
 
 int command_calibrate(int argc, char **argv)

@@ -80,6 +80,9 @@ static inline bool is_option(int key)
 
 /* failure.c */
 
+/* For atexit: output that could not be written is a failure. */
+void check_stdout(void);
+
 void print_error(const jk_error *error);
 
 /* Prints and frees the error. Returns the exit status: `otherwise`, unless usage was wrong. */

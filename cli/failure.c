@@ -1,7 +1,22 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "cli.h"
+
+static bool error_shown;
+
+void check_stdout(void)
+{
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE || error_shown)
+        return;
+    fprintf(stderr, "joulekit: cannot write the output: %s\n", strerror(errno));
+    _exit(EXIT_FAILED);
+}
 
 void print_error(const jk_error *error)
 {
+    error_shown = true;
     fprintf(stderr, "joulekit: %s\n", jk_error_message(error));
     if (*jk_error_remedy(error))
         fprintf(stderr, "  %s\n", jk_error_remedy(error));

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
@@ -27,6 +29,15 @@ static const command commands[] = {
     {0},
 };
 
+/* A closed standard stream would become the next file that is opened. These stand-ins face the
+ * wrong way and end at exec, so they are as good as closed, for a measured command too. */
+static void fill_closed_streams(void)
+{
+    for (int descriptor = 0; descriptor < 3; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", (descriptor ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     static const command_set all = {
@@ -34,6 +45,8 @@ int main(int argc, char **argv)
         commands,
         "`joulekit --version` gives the version.\n"
         "Start with `joulekit run -- ./app`. With no sensor at hand, add `--sensor sim:tx2`.\n"};
+    fill_closed_streams();
+    atexit(check_stdout);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("joulekit %s\n", jk_version());
         return 0;

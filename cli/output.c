@@ -89,6 +89,9 @@ static jk_status write_curves(const void *result, const char *path, FILE *stream
 
 jk_status write_result(const jk_result *result, const destination *to, jk_error **error)
 {
+    /* First, since a closed pipe may end the program. */
+    jk_status curves =
+        to->curve ? write_file(to->curve, to->files, write_curves, result, error) : JK_OK;
     jk_status status = to->path ? write_file(to->path, to->files, write_summary,
                                              &(formatted){result, to->format}, error)
                                 : jk_result_write(result, to->format, to->stream, error);
@@ -96,9 +99,7 @@ jk_status write_result(const jk_result *result, const destination *to, jk_error 
     if (status != JK_OK && to->path &&
         jk_result_write(result, to->format, to->stream, NULL) != JK_OK)
         clearerr(to->stream);
-    jk_status curves =
-        to->curve ? write_file(to->curve, to->files, write_curves, result, error) : JK_OK;
-    return status == JK_OK ? curves : status;
+    return curves == JK_OK ? status : curves;
 }
 
 /* Whole lines, since the command writes to the same terminal in between. */

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from product import PROJECT, joulekit, write_table
+from product import PROJECT, call, joulekit, write_table
 
 
 def commands(*words):
@@ -71,3 +71,9 @@ def test_the_manual_has_the_options_of_inner_commands_too():
     for words in (words for words in commands() if len(words) > 1):
         options = re.findall(r"\[(--[\w-]+)", joulekit(*words, "--usage").stdout)
         assert options and not [o for o in options if o not in f"{manual} --help --usage"], words
+
+
+@pytest.mark.parametrize("line", ["--version", "run --help", "restore"])
+def test_output_that_cannot_be_written_is_a_failure(line):
+    done = call("sh", "-c", f"joulekit {line} >/dev/full", status=1)
+    assert "cannot write the output" in done.stderr
