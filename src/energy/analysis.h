@@ -59,7 +59,7 @@ typedef struct jk_analysis {
 
 /* sources.c: which channels, with what response, by what method. */
 JK_MUST_CHECK jk_status jk_choose_sources(jk_analysis *analysis, jk_error **error);
-/* By id, or by a label that is not ambiguous. */
+/* As jk_pick does. */
 JK_MUST_CHECK jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *index,
                                        jk_error **error);
 

@@ -5,38 +5,19 @@
 #include "base/text.h"
 #include "energy/analysis.h"
 #include "energy/profile.h"
+#include "trace/pick.h"
 
-static bool has_label(const jk_channel *channel, const char *name)
+static const jk_channel *channel_of_source(const void *sources, size_t index)
 {
-    const char *last_part = strrchr(channel->id, '/');
-    return jk_text_is(channel->label, name) || (last_part && jk_text_is(last_part + 1, name));
+    return &((const jk_source *)sources)[index].track->channel;
 }
 
 jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *index,
                          jk_error **error)
 {
-    char all[900] = "";
-    char matching[900] = "";
-    size_t matches = 0;
-    for (size_t i = 0; i < analysis->sources.count; i++) {
-        const jk_channel *channel = &analysis->sources.items[i].track->channel;
-        jk_text_append(all, sizeof all, ", ", channel->id);
-        if (strcmp(channel->id, name) == 0) {
-            *index = i;
-            return JK_OK;
-        }
-        if (has_label(channel, name)) {
-            jk_text_append(matching, sizeof matching, ", ", channel->id);
-            *index = i;
-            matches++;
-        }
-    }
-    if (matches == 1)
-        return JK_OK;
-    char remedy[1024];
-    jk_format(remedy, sizeof remedy, "Name one of: %s.", matches ? matching : all);
-    return jk_fail(error, JK_ERROR_INPUT, remedy, "%s channel is called '%s'",
-                   matches ? "more than one" : "no", name);
+    jk_candidates sources = {channel_of_source, analysis->sources.items, analysis->sources.count,
+                             "channel"};
+    return jk_pick(sources, name, index, error);
 }
 
 static jk_status list_sources(jk_analysis *analysis, jk_error **error)
