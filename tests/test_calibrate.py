@@ -90,6 +90,14 @@ def test_a_load_that_cannot_tell_responses_apart_gives_a_warning():
     record(GLIMPSE, (1, 1), (1, 1), count=3)
     document = calibrate("sensor.csv", "--regions", "regions.csv")
     assert only(document["channels"])["ambiguous"] and warns(document, "cannot tell")
+    assert warns(document, "a square wave of random lengths can")
+
+
+def test_a_random_wave_that_cannot_tell_them_apart_is_not_advised_again():
+    load = train(GLIMPSE, RANDOM, RANDOM, 15, 1)
+    dataclasses.replace(GLIMPSE, noise_w=25).record(load, Path("sensor.csv"), 1)
+    document = calibrate("sensor.csv", "--regions", load.write_regions(Path("regions.csv")))
+    assert "quiet machine" in only(w for w in document["warnings"] if "cannot tell" in w)
 
 
 def test_a_meter_gives_gain_and_offset_and_the_profile_applies_them():

@@ -81,16 +81,29 @@ static void describe_intervals(const jk_curve *polls, jk_calibrated *found)
     found->interval_max_s = steps.max;
 }
 
-static void warn_about(jk_trace *notes, const jk_calibration_entry *entry,
+/* Whether the load is already one that shows a response best: many regions of unlike lengths. */
+static bool is_random_wave(const jk_trace *trace)
+{
+    jk_moments lengths = {0};
+    for (size_t i = 0; i < trace->regions.count; i++)
+        if (!trace->regions.items[i].unfinished)
+            jk_moments_add(&lengths, jk_seconds(trace->regions.items[i].end_ns -
+                                                trace->regions.items[i].start_ns));
+    return lengths.count >= 10 && jk_moments_stdev(&lengths) > 0.2 * lengths.mean;
+}
+
+static void warn_about(const calibrator *state, const jk_calibration_entry *entry,
                        const jk_identified *found)
 {
+    jk_trace *notes = state->calibration->about;
     const char *id = entry->profile.id;
     if (found->has_rival)
         jk_trace_warn(
-            notes,
-            "%s: this load cannot tell %s from %s; a square wave of random lengths can, as "
-            "`joulekit stress square` makes",
-            id, jk_response_format(found->response).text, jk_response_format(found->rival).text);
+            notes, "%s: this load cannot tell %s from %s; %s", id,
+            jk_response_show(found->response).text, jk_response_show(found->rival).text,
+            is_random_wave(state->trace)
+                ? "run it again on a quiet machine, or for longer"
+                : "a square wave of random lengths can, as `joulekit stress square` makes");
     if (entry->found.residual_pct > 10)
         jk_trace_warn(
             notes, "%s: the response leaves %.0f%% of the range unexplained, so take it as rough",
@@ -124,7 +137,7 @@ static void add_entry(calibrator *state, const jk_channel *channel, const jk_ide
             (jk_response){JK_RESPONSE_NONE, 0, found->response.update_s, found->response.delay_s};
     describe_intervals(&state->polls, &entry.found);
     jk_profile_entry_apply(&entry.profile, own, &notes->names);
-    warn_about(notes, &entry, found);
+    warn_about(state, &entry, found);
     JK_TRACE_PUSH(notes, state->calibration->entries, entry);
 }
 
@@ -181,6 +194,7 @@ static jk_status prepare(calibrator *state, jk_error **error)
         return jk_fail_memory(error);
     jk_trace_copy_warnings(notes, state->trace);
     JK_TRY(jk_analyze(state->trace, &options, &state->raw, error));
+    jk_warn_about_disturbances(notes, state->raw);
     if (state->options.reference)
         return jk_truth_make(&state->truth, state->options.reference, state->trace,
                              &state->raw->curves->raw, longest_lag_s, notes, error);

@@ -85,9 +85,8 @@ static void warn_about(jk_trace *notes, const jk_condition *condition)
                       channel->device, jk_show(condition->mean, JK_QUANTITY_LOAD).text);
 }
 
-static void warn_about_other_cpu_work(jk_analysis *analysis)
+static void warn_about_other_cpu_work(jk_trace *notes, const jk_figures *run)
 {
-    const jk_figures *run = analysis->result->sheet.figures;
     const jk_summary *summary = &run->summary;
     double others_s = summary->machine_cpu_s - summary->command_cpu_s;
     /* A tenth of a core and a tenth of the command's own time, beyond the ticks it is counted in.
@@ -96,11 +95,18 @@ static void warn_about_other_cpu_work(jk_analysis *analysis)
     /* A simulated board follows the command alone. */
     bool simulated = run->has_total && run->total.origin == JK_ORIGIN_SIMULATED;
     if (others_s > least_s && !simulated)
-        jk_trace_warn(analysis->notes,
+        jk_trace_warn(notes,
                       "other work used %s of CPU time beside the command's %s; sensors see the "
                       "whole device, so its energy is included",
                       jk_show(others_s, JK_QUANTITY_TIME).text,
                       jk_show(summary->command_cpu_s, JK_QUANTITY_TIME).text);
+}
+
+void jk_warn_about_disturbances(jk_trace *notes, const jk_result *result)
+{
+    for (size_t i = 0; i < result->conditions.count; i++)
+        warn_about(notes, &result->conditions.items[i]);
+    warn_about_other_cpu_work(notes, result->sheet.figures);
 }
 
 static void count_late_ticks(jk_analysis *analysis)
@@ -135,8 +141,7 @@ void jk_add_conditions(jk_analysis *analysis)
         if (!condition.channel)
             return;
         JK_TRACE_PUSH(notes, analysis->result->conditions, condition);
-        warn_about(notes, &condition);
     }
-    warn_about_other_cpu_work(analysis);
+    jk_warn_about_disturbances(notes, analysis->result);
     count_late_ticks(analysis);
 }

@@ -50,24 +50,35 @@ jk_status jk_response_parse(const char *spec, jk_response *response, jk_error **
     return JK_OK;
 }
 
-static void add_time(jk_response_text *out, const char *mark, double seconds)
+static void add_time(jk_response_text *out, const char *mark, double seconds, int digits)
 {
     char text[32];
     double size = fabs(seconds);
-    jk_format(text, sizeof text, "%s%.6g%s", mark, size < 1 ? 1000 * size : size,
-              size < 1 ? "ms" : "s");
+    bool in_ms = size < 1 - 0.5 * pow(10, -digits); /* once it is rounded */
+    jk_format(text, sizeof text, "%s%.*g%s", mark, digits, in_ms ? 1000 * size : size,
+              in_ms ? "ms" : "s");
     if (size > 0)
         jk_text_append(out->text, sizeof out->text, "", text);
 }
 
-jk_response_text jk_response_format(jk_response response)
+static jk_response_text text_of(jk_response response, int digits)
 {
     static const jk_response_text kinds[] = {{"none"}, {"lag"}, {"boxcar"}};
     jk_response_text out = kinds[response.kind];
-    add_time(&out, ":", response.constant_s);
-    add_time(&out, "@", response.update_s);
-    add_time(&out, response.delay_s < 0 ? "-" : "+", response.delay_s);
+    add_time(&out, ":", response.constant_s, digits);
+    add_time(&out, "@", response.update_s, digits);
+    add_time(&out, response.delay_s < 0 ? "-" : "+", response.delay_s, digits);
     return out;
+}
+
+jk_response_text jk_response_format(jk_response response)
+{
+    return text_of(response, 6);
+}
+
+jk_response_text jk_response_show(jk_response response)
+{
+    return text_of(response, 3);
 }
 
 /* Two updates, and no less than the smoothing of the derivative method reaches. */

@@ -26,6 +26,9 @@ JK_MUST_CHECK jk_status jk_response_parse(const char *spec, jk_response *respons
                                           jk_error **error);
 jk_response_text jk_response_format(jk_response response);
 
+/* The same with three digits, for people. */
+jk_response_text jk_response_show(jk_response response);
+
 /* How long the sensor must be read before a load begins, and after it ends, to see all of it. */
 double jk_response_lead_in_s(jk_response response);
 double jk_response_tail_s(jk_response response);

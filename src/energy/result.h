@@ -166,6 +166,9 @@ jk_energy jk_total_finish(const jk_total *total);
 void jk_mark_partial(jk_energy *energy);
 void jk_mark_incomplete(jk_result *result);
 
+/* conditions.c: warns of throttling and of other work. */
+void jk_warn_about_disturbances(jk_trace *notes, const jk_result *result);
+
 /* Adds an interval to those that began no later, joining it to the last if they touch. */
 void jk_cover(jk_interval *intervals, size_t *count, jk_interval time);
 
