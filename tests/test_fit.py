@@ -125,6 +125,31 @@ def test_a_load_in_step_with_a_counter_is_unresolved(poll_s, seed):
     assert total["status"] == "unresolved" and holds(total, load.energy_j("on"))
 
 
+@pytest.mark.parametrize(("poll_s", "even"), [(0.1, True), (0.1, False), (0.137, True)])
+@pytest.mark.parametrize("window_s", [1, 0.1, 0.025])
+def test_polls_too_slow_to_show_the_updates_are_right_or_say_so(window_s, poll_s, even):
+    """Nothing shows how old each reading is; polls in exact step make them all equally old."""
+    sensor = replace(AVERAGE, constant_s=window_s, poll_s=poll_s, even=even)
+    for seed in range(3):
+        load = train(AVERAGE, (0.03, 0.07), (0.1, 0.4), count=60, seed=seed)
+        total = region(measure(sensor, load, seed=seed), "on")["total"]
+        assert holds(total, load.energy_j("on"))
+        if window_s == 1:
+            assert total["status"] == "ok"
+            assert total["energy_j"] == approx(load.energy_j("on"), rel=0.02)
+
+
+@pytest.mark.parametrize("response", ["boxcar:1s@100ms", "boxcar:25ms@100ms", "lag:415ms"])
+def test_a_reading_that_never_moves_has_no_edges_and_may_hide_a_kernel(response):
+    log = write_table("log.csv", "time_s,power_w", [(i / 100, 100) for i in range(3000)])
+    rows = [("on", i / 10, i / 10 + 0.05) for i in range(10, 250)] + [("lone", 27, 27.005)]
+    regions = write_table("regions.csv", "name,start_s,end_s", rows)
+    document = analyze(log, "--regions", regions, "--response", response)
+    assert document["total"]["energy_j"] == approx(2999) and not warns(document, "edges")
+    # 20% more for those 5 ms would have moved none of these by half a watt, if it saw them at all.
+    assert holds(region(document, "lone")["total"], 1.2 * 0.5)
+
+
 def test_what_the_sensor_never_saw_has_the_power_limit_as_its_top_or_none():
     rows = [(i / 100, 60 + i // 10 % 3 / 10, 300) for i in range(600)]
     regions = write_table("regions.csv", "name,start_s,end_s", [("blink", 3.02, 3.04)])
@@ -218,10 +243,13 @@ def test_markers_that_miss_the_work_give_a_warning(name):
     assert warns(measure(SENSORS[name], load, late_s=0.04), "after the markers")
     load.regions = [(name, start, start + 0.0001) for name, start, _ in load.regions]
     assert warns(measure(SENSORS[name], load), "wait for the GPU")
+    load = train(SENSORS[name], (2, 2), (1, 1), count=1, seed=7)
+    load.regions = [("launch", 3, 3.0001)]
+    assert warns(measure(SENSORS[name], load), "wait for the GPU")
 
 
 @pytest.mark.parametrize(
-    "rows", [[(0, 5)], [(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]]
+    "rows", [[(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]]
 )
 @pytest.mark.parametrize("response", ["lag:1ms", "lag:1h", "boxcar:1h@1h", "boxcar:1us@1us-1s"])
 def test_next_to_no_readings_still_give_a_result(rows, response):
@@ -229,6 +257,14 @@ def test_next_to_no_readings_still_give_a_result(rows, response):
     regions = write_table("regions.csv", "name,start_s,end_s", [("a", 0, 1e-9), ("b", 0.5, 0.5)])
     total = analyze(log, "--regions", regions, "--response", response)["total"]
     assert total["energy_j"] == approx(rows[-1][0] * rows[0][1]) or rows[0][1] > 1e9
+
+
+@pytest.mark.parametrize("header", ["time_s,power_w", "time_s,energy_j"])
+@pytest.mark.parametrize("response", ["none", "lag:415ms", "boxcar:1s@100ms"])
+def test_one_reading_is_missing_and_not_zero(header, response):
+    document = analyze(write_table("log.csv", header, [(3, 5)]), "--response", response)
+    assert (document["total"]["status"], document["total"]["energy_j"]) == ("missing", None)
+    assert warns(document, "span no time")
 
 
 def test_repeats_start_after_random_delays(gpus):
@@ -280,6 +316,12 @@ def test_real_cards_calibrated_against_their_meter(card, bounds):
 @needs_data
 def test_a_real_rtx3090_with_no_set_up():
     assert start_error_pct(DATA / "metered/rtx3090_step", 0.16) <= 10
+
+
+@needs_data
+def test_one_real_kernel_that_starts_slowly_is_not_called_mismarked():
+    folder = DATA / "metered/rtx3090_step"
+    assert not warns(analyze(folder / "sensor.csv", "--regions", folder / "kernels.csv"), "edges")
 
 
 @needs_data

@@ -15,7 +15,10 @@ static jk_energy_status status_of(const jk_tally *tally, const jk_curve *curve)
 {
     const double instant_s = 1e-9;
     double unseen_s = tally->gap_s + tally->outside_s;
-    if (isnan(tally->peak_w) || (tally->seen_s < instant_s && unseen_s > instant_s))
+    /* One reading has a power, but no time to make an energy of. */
+    bool timeless =
+        !curve->count || jk_curve_time(curve, 0) == jk_curve_time(curve, curve->count - 1);
+    if (timeless || isnan(tally->peak_w) || (tally->seen_s < instant_s && unseen_s > instant_s))
         return JK_ENERGY_MISSING;
     /* Channels of one log start and end a little apart, which is no gap. */
     double slack_s = fmin(curve->step_s, 0.02 * tally->seen_s) + instant_s;

@@ -21,9 +21,11 @@ static bool describe_readings(jk_fit_input *input, const jk_channel *channel)
     input->centre_w = power.mean;
     input->range_w = fmax(power.max - power.min, 0.05 * size_w);
     input->loosest_w = loosest_multiple * size_w;
+    double hidden_step_w = jk_polls_hidden_step_w(input->polls);
+    input->still = hidden_step_w > 0;
     input->step_w = readings->counter   ? 0
                     : channel->step > 0 ? channel->step
-                                        : jk_polls_step_w(input->polls);
+                                        : fmax(jk_polls_step_w(input->polls), hidden_step_w);
     return power.count > 0 && isfinite(input->loosest_w);
 }
 
@@ -35,20 +37,45 @@ static bool solve(jk_fitting *fit)
     return true;
 }
 
-/* A reading whose time is uncertain says less where the sensor's output was moving fast. */
+/* Blurred readings are trusted by what their kinds of work draw. By each occurrence's own power,
+ * those that happened to be high would count less, and pull the kind's level down. */
+static const double *typical_powers(const jk_fitting *fit, double *typical_w)
+{
+    const jk_model *model = &fit->model;
+    for (size_t i = 0; i < model->mesh.piece_count; i++) {
+        int kind = model->mesh.pieces.items[i].kind;
+        typical_w[i] = kind == JK_NO_KIND
+                           ? fit->power_w[i]
+                           : fit->input.centre_w + jk_model_level_w(model, (size_t)kind);
+    }
+    return typical_w;
+}
+
+/* A reading whose time is uncertain says less where the sensor's output was moving fast, and at a
+ * peak, where it moves away to both sides. */
 static void update_slopes(jk_fitting *fit)
 {
     jk_readings *readings = &fit->input.readings;
     jk_reading *all = readings->all.items;
-    double half_s = fmax(1e-4, all[readings->all.count / 2].timing_s * sqrt(3));
-    jk_steps steps = jk_fitting_steps(fit, fit->power_w);
-    jk_sense(steps, jk_fitting_response(fit), all, readings->all.count, half_s, fit->scratch);
-    for (size_t i = 0; i < readings->all.count; i++)
+    size_t count = readings->all.count;
+    double half_s = fmax(1e-4, all[count / 2].timing_s * sqrt(3));
+    jk_steps steps = jk_fitting_steps(
+        fit, readings->blur_s > 0 ? typical_powers(fit, fit->scratch + 2 * count) : fit->power_w);
+    jk_sense(steps, jk_fitting_response(fit), all, count, half_s, fit->scratch);
+    for (size_t i = 0; i < count; i++)
         all[i].slope = fit->scratch[i];
-    jk_sense(steps, jk_fitting_response(fit), all, readings->all.count, -half_s, fit->scratch);
-    for (size_t i = 0; i < readings->all.count; i++)
-        all[i].slope = readings->counter ? fmax(fabs(all[i].slope), fabs(fit->scratch[i]))
-                                         : fabs(all[i].slope - fit->scratch[i]) / (2 * half_s);
+    jk_sense(steps, jk_fitting_response(fit), all, count, -half_s, fit->scratch);
+    double *middle_w = fit->scratch + count;
+    if (readings->blur_s > 0)
+        jk_sense(steps, jk_fitting_response(fit), all, count, 0, middle_w);
+    for (size_t i = 0; i < count; i++) {
+        double later_w = all[i].slope;
+        double earlier_w = fit->scratch[i];
+        double bend_w = readings->blur_s > 0 ? later_w + earlier_w - 2 * middle_w[i] : 0;
+        all[i].slope = readings->counter
+                           ? fmax(fabs(later_w), fabs(earlier_w))
+                           : (fabs(later_w - earlier_w) + fabs(bend_w) / 2) / (2 * half_s);
+    }
 }
 
 /* Once the first fit has shown how high power goes, no segment need be thought far beyond that,
@@ -68,7 +95,7 @@ static void tighten_guesses(jk_fitting *fit)
     fit->model.level_stdev_w = fit->top_w;
     for (size_t k = 0; k < fit->model.band.shared; k++)
         fit->model.level_stdev_w =
-            fmax(fit->model.level_stdev_w, 2 * fit->model.solution[fit->model.unknowns + k]);
+            fmax(fit->model.level_stdev_w, 2 * jk_model_level_w(&fit->model, k));
 }
 
 /* Power also jumps where there is no marker. A change far beyond the usual drift is let go further,
@@ -216,7 +243,7 @@ static bool run(jk_fitting *fit, jk_curve *curve, jk_misalignment *misalignment)
     size_t pieces = fit->model.mesh.piece_count;
     fit->power_w = calloc(pieces + 1, sizeof(double));
     fit->variance = calloc(pieces + 1, sizeof(double));
-    fit->scratch = calloc(pieces + input->readings.all.count + 1, sizeof(double));
+    fit->scratch = calloc(pieces + 2 * input->readings.all.count + 1, sizeof(double));
     if (!fit->power_w || !fit->variance || !fit->scratch || !find_power(fit))
         return false;
     return !is_finite(fit) ||

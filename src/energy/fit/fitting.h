@@ -17,7 +17,7 @@ typedef struct jk_fitting {
     double *power_w;  /* of each piece */
     double *variance; /* of that */
     double level_variance[JK_MOST_KINDS];
-    double *scratch; /* room for a value for each piece or reading */
+    double *scratch; /* room for a value for each piece, and two for each reading */
 } jk_fitting;
 
 static inline jk_steps jk_fitting_steps(const jk_fitting *fit, const double *power_w)

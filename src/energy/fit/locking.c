@@ -54,8 +54,8 @@ static void sense_columns(const jk_fitting *fit, mixes *mix, double *power_w)
             if (k < mix->kinds || kind == JK_NO_KIND)
                 power_w[i] = kind == (int)k;
             else
-                power_w[i] = fit->power_w[i] - fit->input.centre_w -
-                             model->solution[model->unknowns + (size_t)kind];
+                power_w[i] =
+                    fit->power_w[i] - fit->input.centre_w - jk_model_level_w(model, (size_t)kind);
         }
         jk_sense(jk_fitting_steps(fit, power_w), jk_fitting_response(fit), mix->readings,
                  mix->count, 0, mix->shares + k * mix->count);

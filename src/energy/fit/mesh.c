@@ -99,9 +99,10 @@ static void cut(cutter *state, jk_interval time, const jk_markers *markers, cons
 }
 
 bool jk_mesh_make(jk_mesh *mesh, jk_interval time, const jk_markers *markers, const jk_curve *polls,
-                  jk_response response, double spacing_s)
+                  jk_response response, const jk_readings *readings)
 {
     *mesh = (jk_mesh){0};
+    double spacing_s = readings->spacing_s;
     cutter state = {.mesh = mesh, .longest_s = fmax(spacing_s, fmin(0.1, response.constant_s))};
     /* A boxcar's work grows with the square of the cells in its window. */
     if (response.kind == JK_RESPONSE_BOXCAR) {
@@ -113,6 +114,7 @@ bool jk_mesh_make(jk_mesh *mesh, jk_interval time, const jk_markers *markers, co
     } else {
         state.finest_s = spacing_s / 8;
     }
+    state.finest_s = fmax(state.finest_s, readings->blur_s / 40);
     state.least_s = state.finest_s / 50;
     cut(&state, time, markers, polls);
     if (!state.failed && mesh->cells.count > 1 && ends_in_slivers(&state, time.end_s)) {

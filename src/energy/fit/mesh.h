@@ -34,7 +34,7 @@ typedef struct jk_mesh {
 
 /* `polls` gives the gaps. False without memory; free it in any case. */
 bool jk_mesh_make(jk_mesh *mesh, jk_interval time, const jk_markers *markers, const jk_curve *polls,
-                  jk_response response, double spacing_s);
+                  jk_response response, const jk_readings *readings);
 void jk_mesh_free(jk_mesh *mesh);
 
 static inline double jk_piece_length_s(const jk_mesh *mesh, size_t piece)

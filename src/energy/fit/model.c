@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* How far the state has gone towards the power, or how much it has counted of each watt. */
 static double progress(const jk_model *model, double length_s)
@@ -33,8 +34,7 @@ bool jk_model_open(jk_model *model, const jk_fit_input *input, size_t first, siz
     if (first + count == input->readings.all.count)
         time.end_s = fmax(time.end_s, polls->time_s[polls->count - 1]);
     time.end_s = fmax(time.end_s, time.start_s + input->readings.spacing_s);
-    if (!jk_mesh_make(&model->mesh, time, input->markers, polls, response,
-                      input->readings.spacing_s))
+    if (!jk_mesh_make(&model->mesh, time, input->markers, polls, response, &input->readings))
         return false;
     for (size_t i = 0; i < model->mesh.piece_count; i++)
         model->mesh.pieces.items[i].stdev_w = input->loosest_w;
@@ -61,6 +61,22 @@ static size_t advance(const jk_mesh *mesh, size_t *cell, double time_s)
     return *cell;
 }
 
+/* A blurred reading is expected to be the mean of those at so many times across the blur. */
+enum {
+    BLUR_POINTS = 4
+};
+
+static int points_of(const jk_model *model)
+{
+    return model->input->readings.blur_s > 0 ? BLUR_POINTS : 1;
+}
+
+static double time_of(const jk_model *model, const jk_reading *reading, int point)
+{
+    return reading->time_s - model->response.delay_s +
+           model->input->readings.blur_s * ((point + 0.5) / BLUR_POINTS - 0.5);
+}
+
 typedef struct cursor {
     size_t front;
     size_t back;
@@ -69,31 +85,54 @@ typedef struct cursor {
 /* A reading's row, without its weights. */
 static jk_row span_of(const jk_model *model, const jk_reading *reading, cursor *at)
 {
-    double time_s = reading->time_s - model->response.delay_s;
-    size_t last = advance(&model->mesh, &at->front, time_s);
-    if (jk_model_has_states(model))
-        return (jk_row){.first = last, .count = 2};
-    size_t first = advance(&model->mesh, &at->back, time_s - model->response.constant_s);
+    bool states = jk_model_has_states(model);
+    double reach_s = states ? 0 : model->response.constant_s;
+    size_t first = advance(&model->mesh, &at->back, time_of(model, reading, 0) - reach_s);
+    size_t end = advance(&model->mesh, &at->front, time_of(model, reading, points_of(model) - 1)) +
+                 1 + states;
     /* The mesh puts far fewer cells into a window, even with short and long ones in turn. */
-    first = last - first >= JK_LONGEST_ROW ? last + 1 - JK_LONGEST_ROW : first;
-    return (jk_row){.first = first, .count = last - first + 1};
+    first = end - first > JK_LONGEST_ROW ? end - JK_LONGEST_ROW : first;
+    return (jk_row){.first = first, .count = end - first};
 }
 
-static void weigh(const jk_model *model, double time_s, const jk_row *row, double *weights)
+/* Both add `share` of the weights of what the sensor shows at one time. */
+static void weigh_state(const jk_model *model, double time_s, const jk_row *row, double share,
+                        double *weights)
 {
     const double *edge_s = model->mesh.cell_edge_s.items + row->first;
-    if (jk_model_has_states(model)) {
-        weights[1] = progress(model, fmax(0, time_s - edge_s[0])) * model->gains[row->first];
-        weights[0] = 1 - weights[1];
-        return;
-    }
-    /* The outer cells take whatever part of the window lies beyond the mesh. */
+    size_t i = 0;
+    while (i + 2 < row->count && edge_s[i + 1] < time_s)
+        i++;
+    double later = progress(model, fmax(0, time_s - edge_s[i])) * model->gains[row->first + i];
+    weights[i] += share * (1 - later);
+    weights[i + 1] += share * later;
+}
+
+static void weigh_window(const jk_model *model, double time_s, const jk_row *row, double share,
+                         double *weights)
+{
+    const double *edge_s = model->mesh.cell_edge_s.items + row->first;
+    double per_s = share / model->response.constant_s;
     double from_s = time_s - model->response.constant_s;
+    /* The outer cells take whatever part of the window lies beyond the mesh. */
     for (size_t i = 0; i < row->count; i++) {
-        double to_s = i + 1 < row->count ? edge_s[i + 1] : time_s;
-        weights[i] = (to_s - from_s) / model->response.constant_s;
+        double to_s = i + 1 < row->count && edge_s[i + 1] < time_s ? edge_s[i + 1] : time_s;
+        to_s = to_s > from_s ? to_s : from_s;
+        weights[i] += (to_s - from_s) * per_s;
         from_s = to_s;
     }
+}
+
+static void weigh(const jk_model *model, const jk_reading *reading, const jk_row *row,
+                  double *weights)
+{
+    int points = points_of(model);
+    memset(weights, 0, row->count * sizeof *weights);
+    for (int point = 0; point < points; point++)
+        if (jk_model_has_states(model))
+            weigh_state(model, time_of(model, reading, point), row, 1.0 / points, weights);
+        else
+            weigh_window(model, time_of(model, reading, point), row, 1.0 / points, weights);
 }
 
 static void add_readings(jk_model *model)
@@ -106,7 +145,7 @@ static void add_readings(jk_model *model)
     for (const jk_reading *reading = origin; reading < origin + model->reading_count; reading++) {
         jk_row row = span_of(model, reading, &at);
         double mistimed = reading->slope * reading->timing_s;
-        weigh(model, reading->time_s - model->response.delay_s, &row, weights);
+        weigh(model, reading, &row, weights);
         row.weights = weights;
         row.target = reading->value - model->input->centre_w;
         if (all->counter)
@@ -226,10 +265,9 @@ static void share_out(const jk_model *model, size_t first, size_t end, double ce
     double freedom = 0;
     for (size_t i = first; i < end; i++) {
         const jk_piece *piece = &mesh->pieces.items[i];
-        power_w[i] = piece->sliver ? cell_w
-                     : piece->kind == JK_NO_KIND
-                         ? piece->expected_w
-                         : model->solution[model->unknowns + (size_t)piece->kind];
+        power_w[i] = piece->sliver               ? cell_w
+                     : piece->kind == JK_NO_KIND ? piece->expected_w
+                                                 : jk_model_level_w(model, (size_t)piece->kind);
         excess_j += (cell_w - power_w[i]) * jk_piece_modelled_s(mesh, i);
         freedom += jk_model_freedom(model, i) * jk_piece_modelled_s(mesh, i);
     }

@@ -21,6 +21,7 @@ typedef struct jk_fit_input {
     jk_readings readings;
     jk_response response;
     double step_w;
+    bool still; /* the polls hardly ever move */
     double centre_w;
     double range_w;   /* of the readings, or some small part of their size */
     double loosest_w; /* how far from the centre power could conceivably be */
@@ -82,7 +83,12 @@ static inline double jk_model_freedom(const jk_model *model, size_t piece)
     return stdev_w * stdev_w * jk_piece_modelled_s(&model->mesh, piece);
 }
 
-/* Of the solution: a cell's power about the centre, and each piece's whole power. */
+/* Of the solution: a kind's level and a cell's power about the centre; each piece's whole power. */
+static inline double jk_model_level_w(const jk_model *model, size_t kind)
+{
+    return model->solution[model->unknowns + kind];
+}
+
 double jk_model_cell_w(const jk_model *model, size_t cell);
 void jk_model_powers(const jk_model *model, double *power_w);
 

@@ -5,6 +5,7 @@
 #include "energy/fit/readings.h"
 
 enum {
+    LEAST_CHANGES = 8,
     MOST_CHANGES = 4000
 };
 
@@ -36,7 +37,7 @@ double jk_polls_update_s(const jk_curve *polls)
             waits_s[count++] = time_s - last_s;
         last_s = time_s;
     }
-    if (count < 8)
+    if (count < LEAST_CHANGES)
         return 0;
     /* Most waits are one period, give or take a poll; where the value repeats, they are several. */
     jk_median(waits_s, count);
@@ -70,7 +71,7 @@ double jk_polls_step_w(const jk_curve *polls)
         if (change_at(polls, i) > 1e-9 * fabs(polls->power_w[i]))
             changes[count++] = change_at(polls, i);
     }
-    if (count < 8)
+    if (count < LEAST_CHANGES)
         return 0;
     /* The largest size of which nearly all changes are multiples, among those that occur. Smaller
      * wobbles, such as a changing supply voltage gives, are taken as no change. */
@@ -89,4 +90,21 @@ double jk_polls_step_w(const jk_curve *polls)
             finest = fmin(finest, changes[i] - changes[i - 1]);
     return finest < changes[0] && on_grid(changes, count, finest, 0.06 * finest) >= 0.9 ? finest
                                                                                         : 0;
+}
+
+double jk_polls_hidden_step_w(const jk_curve *polls)
+{
+    /* A TX2's steps are this part of its full load, and coarser ones are rare. */
+    const double usual_part = 0.01;
+    double most_w = 0;
+    double least_change_w = INFINITY;
+    size_t count = 0;
+    for (size_t i = 1; !polls->stepped && i < polls->count && count < LEAST_CHANGES; i++) {
+        most_w = fmax(most_w, fabs(polls->power_w[i]));
+        if (change_at(polls, i) > 1e-9 * most_w) {
+            least_change_w = fmin(least_change_w, change_at(polls, i));
+            count++;
+        }
+    }
+    return count < LEAST_CHANGES ? fmin(usual_part * most_w, least_change_w) : 0;
 }

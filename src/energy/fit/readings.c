@@ -177,6 +177,11 @@ bool jk_readings_make(jk_readings *readings, const jk_curve *polls, jk_response 
         response.update_s > 1.3 * polls->step_s && (readings->counter || !polls->stepped);
     readings->spacing_s = sees_updates ? response.update_s
                                        : fmax(fmax(polls->step_s, 1e-3), response.constant_s / 40);
+    /* Polls in step with the updates are all equally old, and nothing shows how old that is. */
+    if (!sees_updates && !polls->stepped)
+        readings->shared_timing_s = response.update_s * uniform_stdev;
+    if (!sees_updates && !polls->stepped && response.update_s > response.constant_s / 20)
+        readings->blur_s = response.update_s;
     changes found = {0};
     bool allocated = true;
     for (size_t first = 0, end = 0; allocated && first < polls->count; first = end) {

@@ -18,6 +18,9 @@ typedef struct jk_readings {
     double spacing_s;
     /* The times of neighbouring updates err together, by about this much. */
     double shared_timing_s;
+    /* Where polls are too slow to show the updates, each came anywhere in this long about its time.
+     * It is 0 if the response is too slow for that to matter. */
+    double blur_s;
 } jk_readings;
 
 /* `polls` has a point for every poll. False without memory; free `all.items` in any case. */
@@ -28,3 +31,7 @@ double jk_polls_update_s(const jk_curve *polls);
 
 /* The size of the steps in which the polled power moves, or 0 if it shows none. */
 double jk_polls_step_w(const jk_curve *polls);
+
+/* A power that hardly ever moves does not show its steps, which may then hide any short burst. This
+ * is a step to assume for it, and 0 for one that moves. */
+double jk_polls_hidden_step_w(const jk_curve *polls);

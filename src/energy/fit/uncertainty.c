@@ -61,8 +61,14 @@ static void add_steps(jk_fitting *fit, jk_places *places)
         fit->scratch[i] = still || first == 0;
     }
     const double *still_s = jk_places_integrate(places, fit->scratch);
-    for (size_t q = 0; q < fit->request->question_count; q++)
-        fit->request->questions[q].doubt.noise_j2 += pow(fit->input.step_w * still_s[q], 2) / 12;
+    /* If it never moves, a burst that the response spreads thinner than a step does not show. */
+    double hidden_j = fit->input.still ? fit->input.step_w * fit->input.response.constant_s : 0;
+    for (size_t q = 0; q < fit->request->question_count; q++) {
+        jk_question *question = &fit->request->questions[q];
+        question->doubt.noise_j2 += (pow(fit->input.step_w * still_s[q], 2) +
+                                     hidden_j * hidden_j * (double)question->interval_count) /
+                                    12;
+    }
 }
 
 /* Later steps move the estimate, where it is poorly known, but must not move its interval. */
