@@ -15,7 +15,7 @@ project(joulekit VERSION ${version} LANGUAGES C
 option(JOULEKIT_TESTS "Build the tests (needs cmocka)" OFF)
 option(JOULEKIT_STATIC "Link the command statically, with no plugins and no vendor libraries" OFF)
 option(JOULEKIT_WERROR "Treat warnings as errors" OFF)
-option(JOULEKIT_FUZZ "Link the harnesses with libFuzzer, as scripts/fuzz does" OFF)
+option(JOULEKIT_FUZZ "Build for libFuzzer, as scripts/fuzz does" OFF)
 set(JOULEKIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -47,6 +47,10 @@ if(JOULEKIT_SANITIZE)
   add_compile_options(-fsanitize=${JOULEKIT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${JOULEKIT_SANITIZE})
+endif()
+if(JOULEKIT_FUZZ)
+  # Tracing every comparison of numbers would take more than half of the fuzzer's time.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
 endif()
 
 # A part adds to library_dependencies, command_dependencies, library_sources (generated ones) or

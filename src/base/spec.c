@@ -10,7 +10,8 @@ jk_status jk_spec_parse(jk_spec *spec, const char *text, const char *known, jk_e
 {
     *spec = (jk_spec){.whole = text};
     if (strlen(text) >= sizeof spec->subject)
-        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "'%.40s...' is too long", text);
+        return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "'%.40s...' is longer than %zu bytes", text,
+                       sizeof spec->subject - 1);
     jk_format(spec->subject, sizeof spec->subject, "%s", text);
     for (char *comma; (comma = strrchr(spec->subject, ','));) {
         char *key = comma + 1;

@@ -161,8 +161,11 @@ static void add_pair(reader *state, const half *begin, int64_t end_ns)
 }
 
 /* The begins that are open are kept as a stack, in the places of halves that are done with. */
-static void pair_halves(reader *state)
+static jk_status pair_halves(reader *state, jk_error **error)
 {
+    enum {
+        MOST_OPEN = 4096
+    };
     half *all = state->halves.items;
     size_t count = state->halves.count;
     size_t open = 0;
@@ -172,6 +175,10 @@ static void pair_halves(reader *state)
         size_t match = open;
         while (!one.begins && one.name && match && all[match - 1].name != one.name)
             match--;
+        if (one.begins && open == MOST_OPEN)
+            return jk_fail(error, JK_ERROR_INPUT, NULL,
+                           "%s: more than %d events are open at once on one thread or id",
+                           jk_input_name(state->file->input), MOST_OPEN);
         if (one.begins) {
             all[open++] = one;
         } else if (match) {
@@ -183,6 +190,7 @@ static void pair_halves(reader *state)
         for (; open && (i + 1 == count || all[i + 1].lane != one.lane); state->unended++)
             add_pair(state, &all[--open], state->last_ns);
     }
+    return JK_OK;
 }
 
 /* By the calendar if the file and the log both have one; else times are on the log's own axis. */
@@ -222,7 +230,7 @@ jk_status jk_read_chrome_trace(jk_region_file *file, jk_error **error)
     jk_chrome_reader events = {.take = take_event, .context = &state};
     jk_status status = jk_chrome_read_events(file->input, &events, error);
     if (status == JK_OK)
-        pair_halves(&state);
+        status = pair_halves(&state, error);
     free(state.halves.items);
     JK_TRY(status);
     JK_TRY(jk_trace_check(file->trace, error));

@@ -8,7 +8,8 @@
 #include "formats/exported.h"
 
 enum {
-    CHUNK = 1 << 20
+    CHUNK = 1 << 20,
+    LONGEST_TOKEN_MIB = 32 /* the parser goes over a string again with each chunk of it */
 };
 
 static const char *const keys[JK_CHROME_MEMBERS] = {"ph",
@@ -34,6 +35,7 @@ typedef struct parser {
     jk_chrome_member member; /* whose value follows; JK_CHROME_MEMBERS for any other */
     JK_ARRAY(char) texts[JK_CHROME_MEMBERS];
     size_t line;
+    size_t chunks_in_token;
     bool failed;
 } parser;
 
@@ -46,6 +48,7 @@ static bool is(const unsigned char *key, size_t length, const char *word)
 static int on_key(void *context, const unsigned char *key, size_t length)
 {
     parser *state = context;
+    state->chunks_in_token = 0;
     bool of_event = state->list_depth && state->depth == state->list_depth + 1;
     bool of_file = !state->list_depth && state->depth == 1;
     state->list_follows = of_file && is(key, length, "traceEvents");
@@ -69,6 +72,7 @@ static int on_number(void *context, const char *text, size_t length)
     parser *state = context;
     jk_chrome_member member = state->member;
     state->member = JK_CHROME_MEMBERS;
+    state->chunks_in_token = 0;
     if (member == JK_CHROME_MEMBERS)
         return true;
     if (!JK_RESERVE(state->texts[member], length + 1)) {
@@ -174,6 +178,9 @@ static jk_status parse(parser *state, yajl_handle handle, jk_input *input, char 
             state->depth = 0;
         else if (!valid)
             return explain(state, handle, name, error);
+        if (++state->chunks_in_token > LONGEST_TOKEN_MIB)
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: a value is longer than %d MiB",
+                           name, state->line, LONGEST_TOKEN_MIB);
     }
     if (!state->had_list)
         return jk_fail(error, JK_ERROR_INPUT, NULL,

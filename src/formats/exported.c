@@ -44,6 +44,7 @@ jk_status jk_import_begin(jk_import *import, json_t *description, jk_error **err
     if (jk_text_equal(text_at(description, "table"), "regions"))
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it holds regions, and no samples",
                        import->name);
+    JK_TRY(jk_head_check_size(description, import->name, error));
     if (version < 1 || !jk_head_from_json(description, trace) ||
         !jk_description_from_json(trace, description))
         return jk_fail(error, JK_ERROR_INPUT, as_plain_table,

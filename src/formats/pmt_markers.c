@@ -98,17 +98,26 @@ typedef struct opening {
 } opening;
 
 /* "end" closes the latest "start", and "end X" or "X end" the latest "start X". */
-static jk_status add_pairs(jk_pmt_markers *markers, jk_trace *trace, jk_error **error)
+static jk_status add_pairs(jk_pmt_markers *markers, const jk_rows *rows, jk_error **error)
 {
     enum {
-        DEEPEST = 64
+        DEEPEST = 1024
     };
+    jk_trace *trace = rows->trace;
     opening open[DEEPEST];
     size_t depth = 0;
     for (jk_pmt_marker *one = markers->items; one < markers->items + markers->count; one++) {
         const char *begun = subject_of(&trace->names, one->name, "start begin");
         const char *ended = subject_of(&trace->names, one->name, "end stop finish done");
-        if (begun && depth < DEEPEST)
+        /* Starts that never end are names of their own, so the oldest can give way. */
+        if (begun && depth == DEEPEST) {
+            memmove(open, open + 1, --depth * sizeof *open);
+            jk_trace_warn(trace,
+                          "%s: more than %d markers are open at once; the oldest end at the "
+                          "marker after them",
+                          rows->table.name, DEEPEST);
+        }
+        if (begun)
             open[depth++] = (opening){begun, one};
         size_t level = begun || !ended ? 0 : depth;
         while (level && *ended && open[level - 1].subject != ended)
@@ -131,7 +140,7 @@ jk_status jk_pmt_add_regions(jk_pmt_markers *markers, const jk_rows *rows, jk_er
     if (markers->count == 0)
         return JK_OK;
     jk_trace_extent(trace, &first_ns, &last_ns);
-    JK_TRY(add_pairs(markers, trace, error));
+    JK_TRY(add_pairs(markers, rows, error));
     /* Any other marker names the time up to the next. */
     for (size_t i = 0; i < markers->count; i++) {
         const jk_pmt_marker *marker = &markers->items[i];

@@ -38,7 +38,11 @@ jk_status jk_products_find(jk_columns *columns, const jk_table *table, jk_error 
     /* Several wires of one supply share its voltage, but only the user can know that they do. */
     bool shared = volts.count == 1 && (volts.named || amps.named);
     char known[1024];
-    if ((volts.count != amps.count && !shared) || amps.count > JK_MOST_PRODUCTS)
+    if (amps.count > JK_MOST_PRODUCTS)
+        return jk_fail(error, JK_ERROR_INPUT, "Name some with --column current=NAME.",
+                       "%s: it has more than %d currents to multiply", table->name,
+                       JK_MOST_PRODUCTS);
+    if (volts.count != amps.count && !shared)
         return jk_fail(error, JK_ERROR_INPUT,
                        "Name them in pairs: --column voltage=NAME --column current=NAME.",
                        "%s: it is not clear which of %zu voltage(s) go with which of %zu "

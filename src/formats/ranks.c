@@ -5,6 +5,11 @@
 #include "base/text.h"
 #include "formats/survey.h"
 
+/* Each that is missing is listed in the result. */
+enum {
+    MOST_RANKS = 1 << 20
+};
+
 /* No two commands on one host start in the same nanosecond. */
 static jk_status refuse_copies(const jk_survey *survey, jk_error **error)
 {
@@ -63,6 +68,9 @@ jk_status jk_survey_check_ranks(jk_survey *survey, jk_error **error)
     }
     if (!first)
         return JK_OK;
+    if (first->ranks > MOST_RANKS)
+        return jk_fail(error, JK_ERROR_INPUT, "Analyse it alone.",
+                       "%s: its job has more than %d ranks", first->path, MOST_RANKS);
     bool *present = calloc((size_t)first->ranks + 1, sizeof *present);
     if (!present)
         return jk_fail_memory(error);

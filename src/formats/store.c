@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "formats/rows.h"
+#include "trace/head.h"
 
 typedef struct device_log {
     jk_rows *rows;
@@ -283,6 +284,11 @@ static jk_status require_readings(const jk_rows *rows, jk_error **error)
 jk_status jk_rows_store(jk_rows *rows, jk_error **error)
 {
     JK_TRY(require_readings(rows, error));
+    size_t each = rows->columns.product_count;
+    for (size_t i = 0; i < rows->table.columns; i++)
+        each += rows->columns.items[i].use == JK_COLUMN_READING;
+    if (each * rows->device_count > JK_MOST_CHANNELS)
+        return jk_fail_channels(error, rows->table.name);
     size_t *tracks = calloc(rows->table.columns + 1, sizeof *tracks);
     jk_status status = tracks ? JK_OK : jk_fail_memory(error);
     for (size_t device = 0; status == JK_OK && device < rows->device_count; device++) {

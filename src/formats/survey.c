@@ -1,5 +1,6 @@
 #include "formats/survey.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,7 +16,7 @@ static int count_at(const jk_trace *trace, const char *key)
     const char *text = jk_trace_metadata(trace, key);
     char *end = NULL;
     long value = text ? strtol(text, &end, 10) : -1;
-    return text && end != text && !*end && value >= 0 && value <= 1 << 24 ? (int)value : -1;
+    return text && end != text && !*end && value >= 0 && value <= INT_MAX ? (int)value : -1;
 }
 
 static void describe(jk_surveyed *file, const jk_trace *trace, jk_names *names)

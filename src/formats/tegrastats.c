@@ -27,6 +27,7 @@ typedef struct fields {
     field items[MOST_FIELDS];
     size_t count;
     size_t rails;
+    bool overflowed;
 } fields;
 
 typedef struct reader {
@@ -60,7 +61,8 @@ static bool recognises(const char *head, size_t size)
 static void add_field(fields *line, const char *name, const char *ending, jk_quantity quantity,
                       double value)
 {
-    if (line->count == MOST_FIELDS)
+    line->overflowed |= line->count == MOST_FIELDS;
+    if (line->overflowed)
         return;
     field *added = &line->items[line->count++];
     *added = (field){.quantity = quantity, .value = value};
@@ -202,6 +204,9 @@ static jk_status read_log(jk_input *input, const jk_read_options *options, jk_tr
         JK_TRY(jk_input_line(input, &line, error));
         if (line.text)
             take_line(&state, &line);
+        if (state.line.overflowed)
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: there are more than %d readings",
+                           file, line.number, MOST_FIELDS);
     }
     JK_TRY(jk_trace_check(trace, error));
     if (state.first.rails == 0)

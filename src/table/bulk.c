@@ -223,5 +223,6 @@ size_t jk_table_take_rows(jk_table *table, const jk_bulk *into)
     for (size_t row = 0; texts && row < last->end; row++)
         *(char *)skip_text(into->texts[row], separator) = '\0';
     table->line = jk_input_pass(table->input, (size_t)(last->at - start), last->end);
+    table->cells_given += last->end * table->columns;
     return last->end;
 }

@@ -57,13 +57,19 @@ static void split_quoted(jk_cells *cells, char *line, char separator)
 /* Whether a word belongs with the one before: "Power (W)", "18.8 W", "2026-03-01 10:00:00". */
 static bool continues(const char *cell, const char *word, size_t length)
 {
+    enum {
+        LONGEST_VALUE = 256
+    };
     char text[16];
     jk_format(text, sizeof text, "%.*s", (int)length, word);
     if (*word == '(' || *word == '[')
         return true;
     if (!jk_is_digit(cell[*cell == '-']))
         return false;
-    bool dated = strcspn(cell, " \t") >= 8 && !memchr(cell, ':', (size_t)(word - cell));
+    size_t so_far = (size_t)(word - cell);
+    if (so_far > LONGEST_VALUE)
+        return false;
+    bool dated = strcspn(cell, " \t") >= 8 && !memchr(cell, ':', so_far);
     return (dated && strchr(text, ':')) || jk_unit_find(text) || jk_text_is_one_of(text, "am pm");
 }
 

@@ -78,22 +78,53 @@ static bool has_numbers(const jk_table *table)
     return false;
 }
 
+typedef struct named_cell {
+    const char *name;
+    size_t cell;
+} named_cell;
+
+static int by_name_and_place(const void *a, const void *b)
+{
+    const named_cell *first = a;
+    const named_cell *second = b;
+    int order = strcasecmp_l(first->name, second->name, jk_c_locale());
+    return order ? order : JK_COMPARE(first->cell, second->cell);
+}
+
+/* The first cell of that name that is not taken, from that place on; or JK_NO_INDEX. */
+static size_t find_cell(const named_cell *sorted, size_t width, named_cell from, const bool *taken)
+{
+    size_t low = 0;
+    for (size_t high = width; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (by_name_and_place(&sorted[middle], &from) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low < width && taken[sorted[low].cell])
+        low++;
+    return low < width && jk_text_is(sorted[low].name, from.name) ? sorted[low].cell : JK_NO_INDEX;
+}
+
 /* Finds each heading among the row's cells. Names may repeat, and most stay in their order. */
 static size_t find_headings(const jk_table *table, size_t width, size_t *order, bool *taken)
 {
+    named_cell sorted[JK_MOST_COLUMNS];
+    for (size_t cell = 0; cell < width; cell++)
+        sorted[cell] = (named_cell){name_in(table, cell), cell};
+    jk_sort(sorted, width, sizeof *sorted, by_name_and_place);
     size_t found = 0;
     for (size_t i = 0, next = 0; i < table->columns; i++) {
-        order[i] = JK_NO_INDEX;
-        for (size_t tried = 0; tried < width && order[i] == JK_NO_INDEX; tried++) {
-            size_t cell = (next + tried) % width;
-            if (!taken[cell] && jk_text_is(name_in(table, cell), table->headings[i].name))
-                order[i] = cell;
-        }
+        const char *name = table->headings[i].name;
+        order[i] = find_cell(sorted, width, (named_cell){name, next}, taken);
+        if (order[i] == JK_NO_INDEX)
+            order[i] = find_cell(sorted, width, (named_cell){name, 0}, taken);
         if (order[i] == JK_NO_INDEX)
             continue;
         taken[order[i]] = true;
         next = order[i] + 1;
-        found += *table->headings[i].name != '\0';
+        found += *name != '\0';
     }
     return found;
 }

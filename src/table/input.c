@@ -14,7 +14,10 @@
 enum {
     CAPACITY = 2 * JK_LONGEST_LINE,
     LEAD = JK_LONGEST_LINE + 1, /* room for a begun line, before what is read ahead */
-    LONGEST_CHARACTER = 8
+    LONGEST_CHARACTER = 8,
+    /* Logs pack to a tenth or a fiftieth. gzip can reach a thousandth, which would fill memory. */
+    MOST_PACKING = 200,
+    UNCHECKED_MIB = 32
 };
 
 typedef struct buffer {
@@ -71,6 +74,17 @@ static attempt try_reading(jk_input *input, char *into, size_t wanted)
     return (attempt){(unsigned)wanted, got, errno};
 }
 
+static jk_status check_packing(const jk_input *input, jk_error **error)
+{
+    uint64_t unchecked = (uint64_t)UNCHECKED_MIB << 20;
+    z_off_t packed = input->size && input->unpacked > unchecked ? gzoffset(input->file) : -1;
+    if (packed < 0 || input->unpacked - unchecked <= MOST_PACKING * (uint64_t)packed)
+        return JK_OK;
+    return jk_fail(error, JK_ERROR_INPUT, "If that is meant, unpack it first.",
+                   "%s: it unpacks to more than %d MiB and %d times its size", input->name,
+                   UNCHECKED_MIB, MOST_PACKING);
+}
+
 static jk_status accept_bytes(jk_input *input, buffer *into, attempt read, jk_error **error)
 {
     int code = Z_OK;
@@ -85,7 +99,7 @@ static jk_status accept_bytes(jk_input *input, buffer *into, attempt read, jk_er
     into->end += (size_t)read.got;
     input->unpacked += (uint64_t)read.got;
     tell_progress(input);
-    return JK_OK;
+    return check_packing(input, error);
 }
 
 static jk_status read_file(jk_input *input, buffer *into, jk_error **error)

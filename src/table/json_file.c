@@ -4,10 +4,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/input.h"
+
+/* In memory it takes up to a hundred times as much. */
+enum {
+    LARGEST_MIB = 16
+};
 
 typedef struct source {
     jk_input *input;
+    size_t size;
     jk_status status;
     jk_error **error;
 } source;
@@ -17,21 +22,37 @@ static size_t feed(void *buffer, size_t size, void *context)
     source *from = context;
     size_t got = 0;
     from->status = jk_input_read(from->input, buffer, size, &got, from->error);
+    from->size += got;
+    if (from->size > (size_t)LARGEST_MIB << 20)
+        from->status = jk_fail(from->error, JK_ERROR_INPUT, NULL,
+                               "%s: it is larger than the %d MiB that such a file may be",
+                               jk_input_name(from->input), LARGEST_MIB);
     return from->status == JK_OK ? got : (size_t)-1;
+}
+
+jk_status jk_json_load(jk_input *input, const char *what, const char *remedy, json_t **document,
+                       jk_error **error)
+{
+    source from = {input, .error = error};
+    json_error_t problem;
+    *document = NULL;
+    JK_TRY(jk_input_as_text(input, NULL, error));
+    json_t *loaded = json_load_callback(feed, &from, JSON_REJECT_DUPLICATES, &problem);
+    if (from.status != JK_OK) {
+        json_decref(loaded);
+        return from.status;
+    }
+    *document = loaded;
+    return loaded ? JK_OK
+                  : jk_fail(error, JK_ERROR_INPUT, remedy, "%s:%d: it is not a %s in JSON: %s",
+                            jk_input_name(input), problem.line, what, problem.text);
 }
 
 static jk_status load(jk_input *input, const char *what, int version, json_t **document,
                       jk_error **error)
 {
     const char *name = jk_input_name(input);
-    source from = {input, JK_OK, error};
-    json_error_t problem;
-    JK_TRY(jk_input_as_text(input, NULL, error));
-    *document = json_load_callback(feed, &from, JSON_REJECT_DUPLICATES, &problem);
-    JK_TRY(from.status);
-    if (!*document)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%d: it is not a %s in JSON: %s", name,
-                       problem.line, what, problem.text);
+    JK_TRY(jk_json_load(input, what, NULL, document, error));
     double schema = json_number_value(json_object_get(*document, "schema"));
     if (schema > version)
         return jk_fail(error, JK_ERROR_INPUT, "Install a newer joulekit.",

@@ -1,10 +1,17 @@
-/* JSON files that people write by hand, in which a key that is not known is most likely a typo. */
+/* JSON files. In those that people write by hand, a key that is not known is most likely a typo. */
 #pragma once
 
 #include <jansson.h>
 #include <joulekit/units.h>
 
-/* Reads an object whose "schema" is `version` or less. `what` is "rig" or the like. */
+#include "table/input.h"
+
+/* Any JSON of a sane size. `what` is "rig" or the like, and `remedy`, which may be NULL, is for a
+ * file that is no JSON. The caller frees the document. */
+JK_MUST_CHECK jk_status jk_json_load(jk_input *input, const char *what, const char *remedy,
+                                     json_t **document, jk_error **error);
+
+/* Reads an object whose "schema" is `version` or less. */
 JK_MUST_CHECK jk_status jk_json_file_read(const char *path, const char *what, int version,
                                           json_t **document, jk_error **error);
 

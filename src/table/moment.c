@@ -229,10 +229,10 @@ bool jk_moment_column_next(jk_moment_column *column, const jk_moment *moment, in
         return false;
     int64_t time = (day - column->first.day[column->order]) * JK_NS_PER_DAY + moment->time_ns -
                    column->first.time_ns + column->cycles_ns;
-    if (moment->cycle_ns && time < column->last_ns - moment->cycle_ns / 2) {
-        column->cycles_ns += moment->cycle_ns;
-        time += moment->cycle_ns;
-    }
-    *time_ns = column->last_ns = time;
+    int64_t passed_ns = time < column->last_ns - moment->cycle_ns / 2 ? moment->cycle_ns : 0;
+    if (time + passed_ns >= JK_TIME_LIMIT_NS)
+        return false;
+    column->cycles_ns += passed_ns;
+    *time_ns = column->last_ns = time + passed_ns;
     return true;
 }

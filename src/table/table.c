@@ -36,8 +36,9 @@ static jk_status join_lines(jk_table *table, jk_line *line, jk_error **error)
         }
         JK_TRY(jk_input_line(table->input, line, error));
     }
-    return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: a quotation mark is never closed",
-                   table->name, table->line);
+    return jk_fail(error, JK_ERROR_INPUT, NULL,
+                   "%s:%zu: a quotation mark is never closed, or not within %d lines", table->name,
+                   table->line, MOST_LINES);
 }
 
 /* Reads the next line that has anything in it. */
@@ -64,16 +65,36 @@ static jk_status read_row(jk_table *table, jk_error **error)
     return JK_OK;
 }
 
+/* A cell that is left out costs its reader as much as any, and the file nothing. */
+static jk_status count_cells(jk_table *table, jk_error **error)
+{
+    enum {
+        FREELY_LEFT_OUT = 10000000,
+        LEFT_OUT_FOR_EACH = 16
+    };
+    size_t given = table->row.texts.count;
+    table->cells_given += given;
+    table->cells_left_out += given < table->columns ? table->columns - given : 0;
+    if (table->cells_left_out <= FREELY_LEFT_OUT + LEFT_OUT_FOR_EACH * table->cells_given)
+        return JK_OK;
+    return jk_fail(error, JK_ERROR_INPUT, "Remove the columns that are not used.",
+                   "%s:%zu: its rows leave out more than %d cells and %d for each that they have",
+                   table->name, table->line, FREELY_LEFT_OUT, LEFT_OUT_FOR_EACH);
+}
+
 jk_status jk_table_next(jk_table *table, jk_error **error)
 {
     table->under_header = false;
     JK_TRY(read_row(table, error));
     while (!table->ended && jk_header_comes_again(table)) {
         table->under_header = true;
+        JK_TRY(count_cells(table, error));
         JK_TRY(read_row(table, error));
     }
-    if (!table->ended)
-        jk_header_arrange(table);
+    if (table->ended)
+        return JK_OK;
+    JK_TRY(count_cells(table, error));
+    jk_header_arrange(table);
     return table->row.overflowed ? jk_fail_memory(error) : JK_OK;
 }
 

@@ -28,6 +28,8 @@ typedef struct jk_table {
     size_t date_column;     /* one that is followed by the time of day, between spaces */
     bool numbered_headings; /* some begin with a digit, as "12V rail" does */
     jk_cells spare;
+    uint64_t cells_given;
+    uint64_t cells_left_out; /* by rows that end early */
 } jk_table;
 
 /* Leaves the first row in `row`. `decimal` is ".", "," or NULL. Close it even after a failure. */

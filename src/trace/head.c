@@ -5,10 +5,6 @@
 #include "base/clock.h"
 #include "trace/words.h"
 
-enum {
-    MOST_CHANNELS = 8192
-};
-
 json_t *jk_json_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
@@ -234,22 +230,32 @@ static void notes_from_json(json_t *head, jk_trace *trace)
             jk_trace_warn(trace, "%s", json_string_value(json_array_get(list, i)));
 }
 
+jk_status jk_head_check_size(json_t *head, const char *name, jk_error **error)
+{
+    if (json_array_size(json_object_get(head, "channels")) > JK_MOST_CHANNELS ||
+        json_array_size(json_object_get(head, "series")) > JK_MOST_CHANNELS)
+        return jk_fail_channels(error, name);
+    if (json_object_size(json_object_get(head, "metadata")) > JK_MOST_FACTS)
+        return jk_fail_facts(error, name);
+    return JK_OK;
+}
+
 bool jk_head_from_json(json_t *head, jk_trace *trace)
 {
     json_t *series = json_object_get(head, "series");
     json_t *channels = json_object_get(head, "channels");
     int64_t offset = json_integer_value(json_object_get(head, "utc_offset_ns"));
-    if (!json_is_array(series) || !json_is_array(channels) ||
-        json_array_size(channels) > MOST_CHANNELS || offset <= -JK_TIME_LIMIT_NS ||
+    if (!json_is_array(series) || !json_is_array(channels) || offset <= -JK_TIME_LIMIT_NS ||
         offset >= JK_TIME_LIMIT_NS)
         return false;
     trace->calendar = (jk_calendar){.known = true, .utc = true, .epoch_ns = {offset, offset}};
     for (size_t i = 0; i < json_array_size(series); i++) {
         json_t *item = json_array_get(series, i);
-        JK_TRACE_PUSH(
-            trace, trace->series,
-            (jk_series){.polled = json_is_true(json_object_get(item, "polled")),
-                        .period_ns = json_integer_value(json_object_get(item, "period_ns"))});
+        jk_series added = {.polled = json_is_true(json_object_get(item, "polled")),
+                           .period_ns = json_integer_value(json_object_get(item, "period_ns"))};
+        if (added.period_ns < 0 || added.period_ns > JK_TIME_LIMIT_NS)
+            return false;
+        JK_TRACE_PUSH(trace, trace->series, added);
     }
     for (size_t i = 0; i < json_array_size(channels); i++)
         if (!track_from_json(json_array_get(channels, i), trace))

@@ -3,7 +3,23 @@
 
 #include <jansson.h>
 
+#include "base/error.h"
 #include "trace/trace.h"
+
+/* Analysis holds each channel against each other one. */
+enum {
+    JK_MOST_CHANNELS = 8192,
+    JK_MOST_FACTS = 16384
+};
+
+#define jk_fail_channels(error, name) \
+    jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it has more than %d channels", name, JK_MOST_CHANNELS)
+#define jk_fail_facts(error, name)                                                       \
+    jk_fail(error, JK_ERROR_INPUT, NULL, "%s: its metadata has more than %d keys", name, \
+            JK_MOST_FACTS)
+
+/* Comes before jk_head_from_json, and before a head is written. */
+JK_MUST_CHECK jk_status jk_head_check_size(json_t *head, const char *name, jk_error **error);
 
 /* NULL without memory. */
 json_t *jk_head_to_json(const jk_trace *trace);

@@ -15,7 +15,8 @@
 typedef enum block_state {
     BLOCK_WHOLE,
     BLOCK_CUT,
-    BLOCK_DAMAGED
+    BLOCK_DAMAGED,
+    BLOCK_TOO_LARGE
 } block_state;
 
 typedef struct reader {
@@ -168,14 +169,23 @@ static bool take_note(jk_trace *trace, json_t *object)
     return true;
 }
 
-static bool take_head(jk_trace *trace, json_t *object)
+static json_t *content_as_json(const reader *state)
 {
-    return jk_head_from_json(object, trace);
+    return json_loadb((const char *)state->content.items, state->start.size, 0, NULL);
+}
+
+static jk_status take_head(reader *state, jk_error **error)
+{
+    json_t *head = state->start.kind == JK_BLOCK_HEAD ? content_as_json(state) : NULL;
+    jk_status status = jk_head_check_size(head, jk_input_name(state->input), error);
+    state->has_head = status == JK_OK && jk_head_from_json(head, state->trace);
+    json_decref(head);
+    return status;
 }
 
 static bool take_json(reader *state, bool (*take)(jk_trace *, json_t *))
 {
-    json_t *object = json_loadb((const char *)state->content.items, state->start.size, 0, NULL);
+    json_t *object = content_as_json(state);
     bool valid = json_is_object(object) && take(state->trace, object);
     json_decref(object);
     return valid;
@@ -183,8 +193,6 @@ static bool take_json(reader *state, bool (*take)(jk_trace *, json_t *))
 
 static bool take_block(reader *state)
 {
-    if (!state->has_head)
-        return state->has_head = state->start.kind == JK_BLOCK_HEAD && take_json(state, take_head);
     switch (state->start.kind) {
     case JK_BLOCK_DESCRIPTION:
         state->described = true;
@@ -216,7 +224,9 @@ static jk_status read_block(reader *state, block_state *found, jk_error **error)
     uint32_t stored = 0;
     JK_TRY(jk_input_read(state->input, &state->start, sizeof state->start, &got, error));
     *found = got < sizeof state->start ? BLOCK_CUT : BLOCK_DAMAGED;
-    if (*found == BLOCK_CUT || state->start.size > JK_LARGEST_BLOCK)
+    if (*found == BLOCK_DAMAGED && state->start.size > JK_LARGEST_BLOCK)
+        *found = BLOCK_TOO_LARGE;
+    if (*found != BLOCK_DAMAGED)
         return JK_OK;
     if (!JK_RESERVE(state->content, state->start.size / sizeof(uint64_t) + 1))
         return jk_fail_memory(error);
@@ -228,8 +238,13 @@ static jk_status read_block(reader *state, block_state *found, jk_error **error)
     }
     uLong checksum = crc32(0, (const Bytef *)&state->start, sizeof state->start);
     checksum = crc32(checksum, (const Bytef *)state->content.items, state->start.size);
-    if (checksum == stored && take_block(state))
+    bool first = !state->has_head;
+    if (checksum == stored && first)
+        JK_TRY(take_head(state, error));
+    if (checksum == stored && (first ? state->has_head : take_block(state)))
         *found = BLOCK_WHOLE;
+    if (state->trace->metadata.count > JK_MOST_FACTS)
+        return jk_fail_facts(error, jk_input_name(state->input));
     return jk_trace_check(state->trace, error);
 }
 
@@ -267,12 +282,15 @@ static jk_status read_blocks(reader *state, jk_error **error)
         if (found == BLOCK_WHOLE)
             state->offset += sizeof state->start + state->start.size + sizeof(uint32_t);
     }
-    const char *fault = found == BLOCK_CUT ? "cut off" : "damaged";
+    const char *fault = found == BLOCK_CUT       ? "cut off"
+                        : found == BLOCK_DAMAGED ? "damaged"
+                                                 : "damaged (a block claims more than 64 MiB)";
     if (!state->has_head)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the recording is %s in its first block",
                        name, fault);
-    state->trace->cut_off = found != BLOCK_WHOLE;
-    if (state->trace->cut_off)
+    /* An export says for itself whether what it was made from was cut off. */
+    state->trace->cut_off |= found != BLOCK_WHOLE;
+    if (found != BLOCK_WHOLE)
         jk_trace_warn(state->trace, "%s: the recording is %s; only its first %zu bytes were used",
                       name, fault, state->offset);
     return JK_OK;

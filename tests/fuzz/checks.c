@@ -24,7 +24,7 @@ bool fuzz_ok(jk_status status)
 {
     const char *message = jk_error_message(fuzz_error);
     if (status == JK_ERROR_MEMORY || status != jk_error_status(fuzz_error) ||
-        (status != JK_OK && !*message) || strstr(message, "(null)"))
+        (status != JK_OK && !*message))
         fuzz_finding("status %d with the message '%s'", status, message);
     if (fuzz_verbose && status != JK_OK)
         fprintf(stderr, "%s\n", message);

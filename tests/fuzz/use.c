@@ -69,7 +69,7 @@ static void calibrate(const subject *on)
 static void compare(const subject *on)
 {
     jk_comparison *comparison = NULL;
-    jk_reference itself = {.size = sizeof itself, .trace = on->trace};
+    jk_reference itself = {.size = sizeof itself, .trace = on->trace, .offset = "0"};
     bool has_rig = jk_trace_metadata(on->trace, "rig");
     if (fuzz_ok(jk_compare(on->trace, on->analysis, has_rig ? NULL : &itself, &comparison,
                            &fuzz_error)))

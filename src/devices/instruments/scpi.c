@@ -138,7 +138,7 @@ static const char *take_until(jk_scpi *scpi, char last)
         if (scpi->used == scpi->filled && jk_now_ns() > deadline_ns)
             return jk_wire_timed_out;
     }
-    return "its reply is too long";
+    return "its reply is too long, with 4096 bytes or more";
 }
 
 /* A query that it rejects gets no reply at all, and only the error queue says so. */

@@ -39,6 +39,7 @@ typedef struct stack {
     jk_brickd brickd;
     jk_bricklet bricklets[MOST_BRICKLETS];
     size_t count;
+    bool overflowed;
     bool welcomes_new;
     int64_t announced_ns;
     int64_t asked_ns; /* for announcements, or for a connection */
@@ -58,7 +59,8 @@ static jk_bricklet *find(stack *self, uint32_t uid)
 
 static jk_bricklet *add(stack *self, const char *uid)
 {
-    if (self->count == MOST_BRICKLETS || !jk_uid_parse(uid))
+    self->overflowed |= self->count == MOST_BRICKLETS;
+    if (self->overflowed || !jk_uid_parse(uid))
         return NULL;
     jk_bricklet *added = &self->bricklets[self->count++];
     *added = (jk_bricklet){&self->brickd, .uid = jk_uid_parse(uid)};
@@ -226,6 +228,15 @@ static void close_stack(void *state)
     explicit_bzero(self->brickd.secret, sizeof self->brickd.secret);
 }
 
+static jk_status check_count(const stack *self, jk_error **error)
+{
+    if (!self->overflowed)
+        return JK_OK;
+    return jk_fail(error, JK_ERROR_ARGUMENT,
+                   "Give it twice, each time with some of them as uid=A+B.",
+                   "tinkerforge reads %d bricklets at most on one connection", MOST_BRICKLETS);
+}
+
 static jk_status read_argument(stack *self, const char *argument, jk_error **error)
 {
     static const char remedy[] = "Write tinkerforge:HOST:PORT. A secret goes into the environment, "
@@ -248,7 +259,7 @@ static jk_status read_argument(stack *self, const char *argument, jk_error **err
         char uid[16];
         length = strcspn(uids, "+");
         jk_format(uid, sizeof uid, "%.*s", (int)length, uids);
-        if (!find(self, jk_uid_parse(uid)) && !add(self, uid))
+        if (!find(self, jk_uid_parse(uid)) && !add(self, uid) && !self->overflowed)
             return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "tinkerforge: '%s' is not a UID", uid);
     }
     const char *secret = secure_getenv(JK_BRICKD_SECRET_VARIABLE);
@@ -256,7 +267,7 @@ static jk_status read_argument(stack *self, const char *argument, jk_error **err
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
                        JK_BRICKD_SECRET_VARIABLE " is longer than brickd's 64 characters");
     jk_format(self->brickd.secret, sizeof self->brickd.secret, "%s", secret ? secret : "");
-    return JK_OK;
+    return check_count(self, error);
 }
 
 static int by_id(const void *a, const void *b)
@@ -282,7 +293,7 @@ static jk_status enumerate(stack *self, jk_error **error)
                        self->brickd.name, self->count ? " called " : "",
                        self->count ? strchr(first_absent(self)->id, '/') + 1 : "");
     jk_sort(self->bricklets, self->count, sizeof *self->bricklets, by_id);
-    return JK_OK;
+    return check_count(self, error);
 }
 
 static jk_status open_stack(jk_sensors *sensors, const char *argument, jk_error **error)
