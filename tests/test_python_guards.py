@@ -11,7 +11,11 @@ import pytest
 
 jk = binding.package()
 
-MODULES = ("analysis", "calibration", "output", "reading", "session", "trace")
+MODULES = (
+    *("analysis", "calibration", "output", "reading", "session", "trace"),
+    *("model.clustering", "model.fitting", "model.predicting", "model.training"),
+    *("nn._table", "nn.fitting"),
+)
 
 
 def test_every_struct_is_laid_out_as_its_header_says():
@@ -21,14 +25,15 @@ def test_every_struct_is_laid_out_as_its_header_says():
         for each in vars(importlib.import_module(f"joulekit.{name}")).values()
         if isinstance(each, type) and issubclass(each, jk._native.Sized)
     }
-    lines = [f"#include <joulekit/{h.name}>" for h in product.PROJECT.glob("include/joulekit/*.h")]
+    lines = ["#include <joulekit/joulekit.h>"]
     for struct in structs:
-        name = "jk" + re.sub("(?<=[a-z])(?=[A-Z])", "_", struct.__name__).lower()
+        words = re.findall("[A-Z][a-z]+", struct.__name__.removesuffix("Struct"))
+        name = "_".join(["jk", *["nn"] * (".nn." in struct.__module__), *words]).lower()
         for member, kind in struct._fields_:
             size = f"sizeof(((({name} *)0)->{member})) == {ctypes.sizeof(kind)}"
             offset = f"offsetof({name}, {member}) == {getattr(struct, member).offset}"
             lines.append(f'_Static_assert({offset} && {size}, "{name}.{member}");')
-    assert len(structs) >= 9
+    assert len(structs) >= 21
     Path("layout.c").write_text("\n".join(lines))
     product.call("cc", "-fsyntax-only", f"-I{product.PROJECT}/include", "layout.c")
 
@@ -133,3 +138,13 @@ def test_odd_values_in_every_argument_raise_and_never_crash():
     product.write_table("log.csv", "time_s,power_w", [(0, 1), (1, 2), (2, 3)])
     done = binding.python(ODD_VALUES)
     assert int(done.stdout.split()[-1]) > 1000 and not done.stderr
+
+
+def test_keywords_are_spelt_and_shaped_alike_everywhere():
+    log = product.write_table("log.csv", "a,b", [(0, 2000), (1, 2000)])
+    assert jk.analyze(log, columns={"time": 1, "power": "b:mW"}).total.energy_j == 2
+    jk.export(log, "timeline", output_format="json", columns=["time=a:s", "power=b:W"])
+    assert "traceEvents" in Path("timeline").read_text()
+    with jk.measure("sim:tx2", settle=False, counters="task-clock") as run:
+        pass
+    assert "task-clock" in run.result.to_json()  # as a channel, or as a warning that it is refused

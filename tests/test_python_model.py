@@ -102,7 +102,7 @@ def test_errors():
         jk.model.fit(chip(), counters="nothing")
     with pytest.raises(jk.ArgumentError, match="kind is one of"):
         jk.model.fit(chip(), kind="magic")
-    with pytest.raises(jk.InputError, match="no power model"):
+    with pytest.raises(jk.InputError, match="power model"):
         jk.model.load(save(chip()))
     with pytest.raises(jk.ArgumentError, match="identifier"):
         jk.model.fit(chip()).model.save_header("model.h", "1st")

@@ -326,7 +326,7 @@ def test_three_models_from_the_hub_go_all_the_way():
             sys.argv[1:] = ["profile", name, "-o", f"{number}.csv", *options]
             assert main() == 0
     """  # one process, since importing PyTorch takes longer than profiling
-    options = (*sizes, "--attention", "eager", "--repeats", 1, "--model", "model.json")
+    options = (*sizes, "--attention", "eager", "--repeat", 1, "--model", "model.json")
     shown = product.call(*binding.script(program), *flops, *options, env=binding.environment(**HUB))
     assert shown.stdout.count("predicted by auto; its table: simulated") == 3
     found = networks.nn("predict", "model.json", "0.csv", "1.csv", "2.csv")

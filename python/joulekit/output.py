@@ -18,6 +18,8 @@ from .result import Result
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+FORMATS = ("auto", "parquet", "csv", "json", "jk")
+
 
 class _PictureOptions(_native.Sized):
     _fields_ = [
@@ -36,7 +38,7 @@ def export(
     source: Source,
     path: Path,
     *,
-    format: Literal["auto", "parquet", "csv", "perfetto", "jk"] = "auto",
+    output_format: Literal["auto", "parquet", "csv", "json", "jk"] = "auto",
     table: Literal["samples", "regions"] = "samples",
     resample: Quantity | None = None,
     overwrite: bool = False,
@@ -50,7 +52,7 @@ def export(
     heard: list[str] = []
     how = _ExportOptions(
         warn=_Warn(lambda warning, _: heard.append(_native.decode(warning))),
-        format=_native.choice(format, ("auto", "parquet", "csv", "perfetto", "jk"), "format"),
+        format=_native.choice(output_format, FORMATS, "output_format"),
         table=_native.choice(table, ("samples", "regions"), "table"),
         resample_s=_native.quantity(resample, "time", "resample"),
         analysis=cast(pointer(analysis), c_void_p),

@@ -25,6 +25,7 @@ class DataFrame(Protocol):
 
 
 Table = Union[Path, DataFrame, Mapping[str, Any]]
+Columns = Union[Mapping[str, Union[str, int]], Texts]  # by role, or "ROLE=NAME" each
 Source = Union[Trace, Table, Sequence[Table]]
 
 
@@ -34,7 +35,7 @@ class ReadOptions(TypedDict, total=False):
     regions: Table | Sequence[Table] | Sequence[tuple[str, float, float]] | None
     regions_offset: Moment | None
     input_format: str | None
-    columns: Texts
+    columns: Columns
     assume_period: Quantity | None
     encoding: str | None
     decimal: str | None
@@ -82,6 +83,12 @@ _from_export = checked(
 )
 
 
+def _column_texts(columns: Columns) -> Any:
+    if isinstance(columns, Mapping):
+        columns = [f"{str(role).replace('_', '-')}={name}" for role, name in columns.items()]
+    return _native.texts(columns, "columns")
+
+
 def _read_options(options: Mapping[str, Any], converted: bool = False) -> _ReadOptions:
     """The text of a table that was `converted` is ours, whatever the options say of others'."""
     _native.only(options, ReadOptions)
@@ -89,7 +96,7 @@ def _read_options(options: Mapping[str, Any], converted: bool = False) -> _ReadO
         format=_native.text(options.get("input_format"), "input_format"),
         encoding=None if converted else _native.text(options.get("encoding"), "encoding"),
         decimal=b"." if converted else _native.text(options.get("decimal"), "decimal"),
-        columns=_native.texts(options.get("columns"), "columns"),
+        columns=_column_texts(options.get("columns")),
         assumed_period_s=_native.quantity(options.get("assume_period"), "time", "assume_period"),
         regions_offset=_native.time_text(options.get("regions_offset"), "regions_offset"),
     )

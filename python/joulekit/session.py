@@ -29,6 +29,7 @@ class SessionOptions(TypedDict, total=False):
     """The keywords that say how to record. They mean what the command line's options do."""
 
     period: Quantity | None
+    counters: Texts
     settle: bool
     saved_profiles: bool
     output: Path | None
@@ -62,6 +63,7 @@ class _SessionOptions(_native.Sized):
         ("rig", c_char_p),
         ("frame_pin", c_char_p),
         ("instrument_timeout_s", c_double),
+        ("counters", POINTER(c_char_p)),
     ]
 
 
@@ -94,8 +96,10 @@ class _Session(Handle):
 
 def _session_options(sensors: Texts, options: Any) -> _SessionOptions:
     period_s = _native.quantity(options.get("period"), "time", "period")
+    counters = _native.several(options.get("counters"))
     return _SessionOptions(
         sensors=_native.texts(sensors, "sensors"),
+        counters=_native.texts(counters, "counters") if counters else None,
         period_s=period_s,
         free_run=options.get("period") is not None and period_s == 0,
         no_settle=not options.get("settle", True),

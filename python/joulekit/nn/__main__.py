@@ -11,6 +11,7 @@ from ..errors import ArgumentError, Error
 from .fitting import load
 
 _EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
+_NAME_HELP = "a network on the Hugging Face hub, or its folder"
 
 
 def _count(text: str) -> int:
@@ -25,31 +26,34 @@ def _counts(text: str) -> list[int]:
 
 def _add_collect(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("networks", nargs="+", metavar="NAME", help="a model on the hub, or its folder")
-    add("-o", "--output", required=True, metavar="TABLE.csv", help="what it holds is kept")
+    add("networks", nargs="+", metavar="NAME", help=_NAME_HELP)
+    add("-o", "--output", required=True, metavar="TABLE.csv", help="the table to make or add to")
     add("--batch", dest="batches", type=_counts, metavar="N,N", help="by default 1,8,16,32")
-    add("--sequence", dest="sequences", type=_counts, metavar="N,N", help="32,64,128,256")
+    add(
+        "--sequence", dest="sequences", type=_counts, metavar="N,N", help="by default 32,64,128,256"
+    )
     add("--samples", type=_count, metavar="N", help="measure only so many points of the grid")
-    add("--sensor", dest="sensors", action="append", metavar="SPEC", help="as for joulekit run")
-    add("--interval", metavar="PERCENT", help="repeat a node until it is this sure; by default 2%%")
-    add("--longest", metavar="TIME", help="but no longer than this; by default 10s")
+    add("--interval", metavar="PERCENT", help="the 95%% interval to reach per node; by default 2%%")
+    add("--longest", metavar="TIME", help="when to give up on that; by default 10s")
     add("--fixed", metavar="TIME", help="instead, repeat each node for this long, such as 10s")
-    add("--pue", type=float, help="multiply every energy by a data centre's PUE")
-    add("--period", metavar="TIME", help="between readings, as for joulekit run")
-    add("--no-settle", dest="settle", action="store_false", help="do not wait for lagging sensors")
-    add("--idle-power", metavar="POWER", help="for the estimate, as for joulekit run")
-    add("--peak-power", metavar="POWER", help="for the estimate, as for joulekit run")
+    add("--pue", type=float, metavar="FACTOR", help="multiply every energy by a data centre's PUE")
     add("-q", "--quiet", action="store_true", help="show no progress")
+    add = parser.add_argument_group("sensors, as for joulekit run").add_argument
+    add("--sensor", dest="sensors", action="append", metavar="SPEC", help="a source; repeatable")
+    add("--period", metavar="TIME", help="read the sensors this often")
+    add("--no-settle", dest="settle", action="store_false", help="do not wait for lagging sensors")
+    add("--idle-power", metavar="POWER", help="for the estimate: this machine's power when idle")
+    add("--peak-power", metavar="POWER", help="for the estimate: its power with every CPU busy")
 
 
 def _add_profile(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("network", metavar="NAME", help="a model on the hub, or its folder")
+    add("network", metavar="NAME", help=_NAME_HELP)
     add("-o", "--output", metavar="PROFILE.csv", help="save it, for joulekit nn predict")
-    add("--batch", type=_count, default=1, metavar="N", help="by default 1")
-    add("--sequence", type=_count, default=128, metavar="N", help="by default 128")
+    add("--batch", type=_count, default=1, metavar="N", help="the batch size; by default 1")
+    add("--sequence", type=_count, default=128, metavar="N", help="in tokens; by default 128")
     add("--steps", type=_count, metavar="N", help="scale to a run of so many steps")
-    add("--repeats", type=_count, default=5, metavar="N", help="for each latency; by default 5")
+    add("-r", "--repeat", type=_count, default=5, metavar="N", help="per latency; by default 5")
     add("--model", metavar="MODEL.json", help="show the energy that this model predicts")
     add("--json", action="store_true", help="write JSON")
     add("-v", "--verbose", action="store_true", help="show every node")
@@ -91,8 +95,12 @@ def _profile(network: str, batch: int, sequence: int, **options: Any) -> None:
     chosen = ("device", "dtype", "attention", "head", "train")
     hub = HubModel(network, **{key: options[key] for key in chosen if key in options})
     inputs = hub.inputs(batch, sequence)
-    timing = {key: options.get(key) for key in ("train", "steps", "repeats")}
-    profiled = profile(hub.load(), inputs, name=network, **timing)  # type: ignore[arg-type]
+    timing = {
+        "train": options["train"],
+        "steps": options.get("steps"),
+        "repeats": options["repeat"],
+    }
+    profiled = profile(hub.load(), inputs, name=network, **timing)
     if "output" in options:
         profiled.save(options["output"])
     result = energy_model.predict(profiled) if energy_model else profiled
