@@ -6,24 +6,15 @@
 #include "base/units.h"
 #include "export/writers.h"
 #include "formats/exported.h"
+#include "report/document.h"
 #include "trace/description.h"
 #include "trace/head.h"
 #include "trace/words.h"
 
-/* Takes both over. */
-static json_t *merged(json_t *object, json_t *more)
-{
-    bool allocated = json_object_update(object, more) == 0;
-    json_decref(more);
-    if (!allocated)
-        json_decref(object);
-    return allocated ? object : NULL;
-}
-
 static json_t *begin(const char *table, const jk_trace *about)
 {
-    return merged(json_pack("{si ss}", "schema", JK_EXPORT_VERSION, "table", table),
-                  jk_head_to_json(about));
+    return jk_json_merge(json_pack("{si ss}", "schema", JK_EXPORT_VERSION, "table", table),
+                         jk_head_to_json(about));
 }
 
 static json_t *column_to_json(const jk_selection *selection, const jk_sample_column *column)
@@ -44,8 +35,9 @@ json_t *jk_describe_samples(const jk_walk *walk)
         columns = jk_json_append(columns, column_to_json(selection, &selection->columns.items[i]));
     json_t *table = json_pack("{sI sI so}", "rows", (json_int_t)walk->count, "resampled_ns",
                               (json_int_t)selection->period_ns, "columns", columns);
-    return merged(merged(begin("samples", selection->about), table),
-                  jk_description_to_json(selection->about, &(jk_description_place){0}, SIZE_MAX));
+    return jk_json_merge(
+        jk_json_merge(begin("samples", selection->about), table),
+        jk_description_to_json(selection->about, &(jk_description_place){0}, SIZE_MAX));
 }
 
 json_t *jk_describe_regions(const jk_result *result)

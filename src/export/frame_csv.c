@@ -31,7 +31,7 @@ static void put_text(buffer *out, const char *text)
 {
     bool guarded = jk_needs_apostrophe(text);
     /* A spreadsheet may be set to split at any of these. */
-    bool quoted = guarded || text[strcspn(text, "\",;\t \r\n")];
+    bool quoted = guarded || text[strcspn(text, "\",;|\t \r\n")];
     if (quoted)
         put_byte(out, '"');
     if (guarded)

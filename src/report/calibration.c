@@ -17,12 +17,7 @@ static json_t *entry_to_json(const jk_calibration_entry *entry)
         "sampling", "median_s", jk_json_number(found->interval_s), "stdev_s",
         jk_json_number(found->interval_stdev_s), "min_s", jk_json_number(found->interval_min_s),
         "max_s", jk_json_number(found->interval_max_s));
-    if (json_object_update(object, more) != 0) {
-        json_decref(object);
-        object = NULL;
-    }
-    json_decref(more);
-    return object;
+    return jk_json_merge(object, more);
 }
 
 bool jk_calibration_json(const jk_calibration *calibration, size_t first, size_t count,

@@ -40,11 +40,8 @@ static void add_place(jk_grid *grid, const jk_trace *trace, const jk_channel *ch
 
 static bool write_sensors(const jk_trace *trace, FILE *stream)
 {
-    static const char *const headings[] = {"Channel", "Measures", "Origin",
-                                           "Reading", "Response", "Note"};
     jk_grid grid = {0};
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_left(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, "Channel|Measures|Origin|Reading|Response|Note");
     for (size_t i = 0; i < trace->tracks.count; i++) {
         const jk_channel *channel = &trace->tracks.items[i].channel;
         if (!jk_channel_is_energy(channel))

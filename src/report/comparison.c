@@ -17,11 +17,7 @@ static json_t *with_figures(json_t *names, const jk_deviation *one)
                   jk_json_number(one->energy_j), "reference_j", jk_json_number(one->reference_j),
                   "deviation_pct", jk_json_number(one->deviation_pct), "raw_deviation_pct",
                   jk_json_number(one->raw_deviation_pct));
-    bool allocated = json_object_update(names, figures) == 0;
-    json_decref(figures);
-    if (!allocated)
-        json_decref(names);
-    return allocated ? names : NULL;
+    return jk_json_merge(names, figures);
 }
 
 static json_t *rails_that_stand(const jk_rig *rig, const char *sensor, jk_standing standing)
@@ -115,12 +111,9 @@ static const char *name_of(jk_grid *grid, const jk_deviation *one)
 
 static bool write_list(const jk_comparison *comparison, bool verbose, FILE *stream)
 {
-    static const char *const headings[] = {"Energy", "Reference", "Deviation", "Raw"};
     const jk_deviation *end = comparison->deviations.items + comparison->deviations.count;
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Sensor");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, "Sensor|>Energy|>Reference|>Deviation|>Raw");
     for (const jk_deviation *one = comparison->deviations.items; one < end; one++) {
         if (!isnan(one->start_s) && !verbose)
             continue;

@@ -5,9 +5,7 @@
 bool jk_counters_text(const jk_trace *trace, FILE *stream)
 {
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Counter");
-    jk_grid_left(&grid, "Device");
-    jk_grid_left(&grid, "Gives");
+    jk_grid_headings(&grid, "Counter|Device|Gives");
     for (size_t i = 0; i < trace->tracks.count; i++) {
         const jk_channel *channel = &trace->tracks.items[i].channel;
         bool rate = channel->quantity == JK_QUANTITY_COUNT && channel->kind == JK_KIND_MEAN;

@@ -62,14 +62,10 @@ static void add_change(jk_grid *grid, const jk_change *change, jk_origin origin)
 
 static bool write_text(const jk_difference *difference, FILE *stream)
 {
-    static const char *const headings[] = {"A", "B", "Change", "95% interval"};
     static const char *const verdicts[] = {NULL, "B is within", "B is above",
                                            "It cannot be told whether B is within"};
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Region");
-    jk_grid_left(&grid, "Per");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, "Region|Per|>A|>B|>Change|>95% interval");
     for (size_t i = 0; i < difference->changes.count; i++)
         add_change(&grid, &difference->changes.items[i], difference->origin);
     bool allocated = jk_grid_write(&grid, true, stream);

@@ -1,6 +1,7 @@
 #include "report/grid.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -49,6 +50,17 @@ void jk_grid_right(jk_grid *grid, const char *format, ...)
     va_start(arguments, format);
     add_cell(grid, printable(text, format, arguments), true);
     va_end(arguments);
+}
+
+void jk_grid_headings(jk_grid *grid, const char *headings)
+{
+    for (const char *at = headings; *at; at += *at == '|') {
+        bool right = *at == '>';
+        at += right;
+        int length = (int)strcspn(at, "|");
+        (right ? jk_grid_right : jk_grid_left)(grid, "%.*s", length, at);
+        at += length;
+    }
 }
 
 void jk_grid_style(jk_grid *grid, jk_style style)

@@ -19,6 +19,10 @@ __attribute__((format(printf, 2, 3))) void jk_grid_left(jk_grid *grid, const cha
 __attribute__((format(printf, 2, 3))) void jk_grid_right(jk_grid *grid, const char *format, ...);
 void jk_grid_end_row(jk_grid *grid);
 
+/* Adds a cell for each of the headings, which "|" separates. One that begins with ">" is over
+ * numbers. */
+void jk_grid_headings(jk_grid *grid, const char *headings);
+
 /* For the latest cell. It shows only where the grid is written to a terminal that wants it. */
 void jk_grid_style(jk_grid *grid, jk_style style);
 

@@ -31,16 +31,10 @@ static void add_member(jk_grid *grid, const jk_member *member)
     const jk_figures *run = jk_figures_of(member->summary);
     const jk_energy *total = &run->total;
     bool shown = run->has_total && jk_is_resolved(total);
-    jk_phrase notes = run->has_total ? jk_say_caveats(total) : (jk_phrase){""};
-    jk_phrase own = {""};
-    if (member->cut_off)
-        jk_add_note(&notes, "cut off");
-    if (run->summary.exit_status > 0)
-        jk_add_note(&notes, jk_format(own.text, sizeof own.text, "exit status %d",
-                                      run->summary.exit_status));
+    char rank[16];
     jk_grid_end_row(grid);
     jk_grid_right(grid, "%s",
-                  member->rank < 0 ? "" : jk_format(own.text, sizeof own.text, "%d", member->rank));
+                  member->rank < 0 ? "" : jk_format(rank, sizeof rank, "%d", member->rank));
     jk_grid_left(grid, "%s", member->host ? member->host : "");
     jk_grid_left(grid, "%s", member->file ? member->file : "");
     jk_grid_right(grid, "%s", jk_duration(run->summary.duration_s).text);
@@ -49,21 +43,16 @@ static void add_member(jk_grid *grid, const jk_member *member)
     jk_grid_right(grid, "%s", jk_watts(shown ? total->mean_w : NAN).text);
     jk_grid_right(grid, "%s",
                   member->file ? jk_joules(shown ? total->attributed_j : NAN).text : "");
-    jk_grid_left(grid, "%s", notes.text);
+    jk_grid_left(grid, "%s", jk_say_member(member).text);
 }
 
 static bool write_members(const jk_result *result,
                           const jk_member *(*member_at)(const jk_result *, size_t), size_t count,
                           bool verbose, FILE *stream)
 {
-    static const char *const figures[] = {"Time", "Energy", "95% interval", "Mean", "Own share"};
     size_t shown = verbose || count <= MOST_MEMBERS ? count : MOST_MEMBERS;
     jk_grid grid = {0};
-    jk_grid_right(&grid, "Rank");
-    jk_grid_left(&grid, "Node");
-    jk_grid_left(&grid, "File");
-    for (size_t i = 0; i < JK_LENGTH(figures); i++)
-        jk_grid_right(&grid, "%s", figures[i]);
+    jk_grid_headings(&grid, ">Rank|Node|File|>Time|>Energy|>95% interval|>Mean|>Own share");
     for (size_t i = 0; i < shown; i++)
         add_member(&grid, member_at(result, i));
     fputc('\n', stream);
@@ -79,15 +68,10 @@ bool jk_job_text(const jk_result *result, bool verbose, FILE *stream)
                     write_members(result, jk_result_node, result->nodes.count, verbose, stream);
     jk_imbalance imbalance = jk_imbalance_of(result);
     if (imbalance.most)
-        jk_print_line(stream,
-                      "Imbalance: %s drew the most, %.1f%% above the mean, and %s the least. The "
-                      "longest ran %.1f%% above the mean.",
-                      imbalance.most->host, imbalance.energy_pct, imbalance.least->host,
-                      imbalance.duration_pct);
+        jk_print_line(stream, "Imbalance: %s", jk_say_imbalance(imbalance).text);
     if (result->ranks.count == 0)
         return complete;
     complete &= write_members(result, jk_result_rank, result->ranks.count, verbose, stream);
-    jk_print_line(stream,
-                  "Own share splits a device among the ranks that recorded it, so those add up.");
+    jk_print_line(stream, JK_OWN_SHARE_NOTE);
     return complete;
 }

@@ -86,7 +86,6 @@ static void add_kernel(jk_grid *grid, const row *one, bool verbose)
 
 bool jk_kernels_text(const jk_result *result, bool verbose, FILE *stream)
 {
-    static const char *const headings[] = {"Count", "Time", "Energy", "95% interval", "Each"};
     JK_ARRAY(row) rows = {0};
     bool complete = true;
     for (const jk_figures *one = result->sheet.figures;
@@ -98,9 +97,7 @@ bool jk_kernels_text(const jk_result *result, bool verbose, FILE *stream)
     jk_sort(rows.items, rows.count, sizeof *rows.items, costliest_first);
     size_t shown = verbose || rows.count <= MOST_KERNELS ? rows.count : MOST_KERNELS;
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Kernel");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, "Kernel|>Count|>Time|>Energy|>95% interval|>Each");
     for (size_t i = 0; i < shown; i++)
         add_kernel(&grid, &rows.items[i], verbose);
     fputc('\n', stream);

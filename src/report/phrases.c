@@ -79,6 +79,30 @@ jk_phrase jk_say_total(const jk_energy *total)
     return notes;
 }
 
+jk_phrase jk_say_member(const jk_member *member)
+{
+    const jk_figures *run = jk_figures_of(member->summary);
+    jk_phrase notes = run->has_total ? jk_say_caveats(&run->total) : (jk_phrase){"no total"};
+    char status[32];
+    if (member->cut_off)
+        jk_add_note(&notes, "cut off");
+    if (run->summary.exit_status > 0)
+        jk_add_note(&notes,
+                    jk_format(status, sizeof status, "exit status %d", run->summary.exit_status));
+    return notes;
+}
+
+jk_phrase jk_say_imbalance(jk_imbalance imbalance)
+{
+    jk_phrase said;
+    jk_format(said.text, sizeof said.text,
+              "%.200s drew the most, %.1f%% above the mean, and %.200s the least. The longest ran "
+              "%.1f%% above the mean.",
+              imbalance.most->host, imbalance.energy_pct, imbalance.least->host,
+              imbalance.duration_pct);
+    return said;
+}
+
 const char *jk_channel_name(const jk_result *result, const jk_channel *channel)
 {
     for (size_t i = 0; i < result->about->tracks.count; i++) {

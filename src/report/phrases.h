@@ -53,5 +53,14 @@ jk_phrase jk_say_total(const jk_energy *total);
 /* The same for a channel, with its place in the total and its correction. */
 jk_phrase jk_say_sensor(const jk_result *result, const jk_energy *energy);
 
+/* The caveats of a node's or a rank's total, and how it ended if that was badly. */
+jk_phrase jk_say_member(const jk_member *member);
+
+/* For one that has a node with the most. */
+jk_phrase jk_say_imbalance(jk_imbalance imbalance);
+
+#define JK_OWN_SHARE_NOTE \
+    "Own share splits a device among the ranks that recorded it, so those add up."
+
 /* The label, or the id where another channel has that label too. */
 const char *jk_channel_name(const jk_result *result, const jk_channel *channel);

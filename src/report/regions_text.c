@@ -15,13 +15,10 @@ enum {
 
 static void add_region_headings(jk_grid *grid, const jk_result *result)
 {
-    static const char *const timing[] = {"Start", "Count", "Time"};
     static const char *const totals[] = {"Energy",    "95% interval", "Mean",
                                          "Own share", "Above idle",   "Per unit"};
     const jk_figures *run = result->sheet.figures;
-    jk_grid_left(grid, "Region");
-    for (size_t i = 0; i < JK_LENGTH(timing); i++)
-        jk_grid_right(grid, "%s", timing[i]);
+    jk_grid_headings(grid, "Region|>Start|>Count|>Time");
     for (size_t i = 0; run->has_total && i < JK_LENGTH(totals); i++)
         jk_grid_right(grid, "%s", totals[i]);
     for (size_t i = 0; !run->has_total && i < run->channel_count && i < MOST_CHANNEL_COLUMNS; i++)

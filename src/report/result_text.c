@@ -93,11 +93,7 @@ static bool write_sensors(const jk_result *result, FILE *stream)
 {
     const jk_figures *run = result->sheet.figures;
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Node");
-    jk_grid_left(&grid, "Sensor");
-    jk_grid_right(&grid, "Energy");
-    jk_grid_right(&grid, "Mean");
-    jk_grid_right(&grid, "Peak");
+    jk_grid_headings(&grid, "Node|Sensor|>Energy|>Mean|>Peak");
     for (const jk_energy *energy = run->channels; energy < run->channels + run->channel_count;
          energy++) {
         jk_grid_end_row(&grid);
@@ -115,11 +111,7 @@ static bool write_sensors(const jk_result *result, FILE *stream)
 static bool write_conditions(const jk_result *result, FILE *stream)
 {
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Node");
-    jk_grid_left(&grid, "Condition");
-    jk_grid_right(&grid, "Mean");
-    jk_grid_right(&grid, "Least");
-    jk_grid_right(&grid, "Most");
+    jk_grid_headings(&grid, "Node|Condition|>Mean|>Least|>Most");
     for (size_t i = 0; i < result->conditions.count; i++) {
         const jk_condition *condition = &result->conditions.items[i];
         jk_quantity quantity = condition->channel->quantity;

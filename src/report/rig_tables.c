@@ -63,16 +63,11 @@ static void add_lacking(jk_grid *grid, const jk_rig *rig, const char *sensor)
 
 static bool write_table(const jk_comparison *comparison, bool wall, FILE *stream)
 {
-    static const char *const headings[] = {"Energy", "Reference", "Deviation", "Power",
-                                           "Frames", "Per frame", "Deviation", "Worst frame"};
     const jk_deviation *end = comparison->deviations.items + comparison->deviations.count;
     const jk_channel *reference = NULL;
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Rail");
-    jk_grid_left(&grid, "Sensor");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
-    jk_grid_left(&grid, "Lacks");
+    jk_grid_headings(&grid, "Rail|Sensor|>Energy|>Reference|>Deviation|>Power|>Frames|>Per "
+                            "frame|>Deviation|>Worst frame|Lacks");
     for (const jk_deviation *one = comparison->deviations.items; one < end; one++) {
         if (one->region || (one->rail == NULL) != wall)
             continue;

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "jobs/sweep/rows.h"
 #include "jobs/sweep/sweep.h"
+#include "report/document.h"
 #include "trace/head.h"
 
 typedef struct row {
@@ -96,11 +97,11 @@ static json_t *row_of(const jk_sweep *sweep, size_t point)
     put_results(&results, sweep, point);
     for (size_t i = 0; i < sweep->dimensions.count; i++)
         put_dimension(&out, sweep, &sweep->dimensions.items[i], point, results.cells);
-    out.failed |= results.failed || json_object_update(out.cells, results.cells) != 0;
-    json_decref(results.cells);
-    if (out.failed)
-        json_decref(out.cells);
-    return out.failed ? NULL : out.cells;
+    json_t *cells = jk_json_merge(out.cells, results.cells);
+    if (!out.failed && !results.failed)
+        return cells;
+    json_decref(cells);
+    return NULL;
 }
 
 jk_status jk_sweep_write_table(const jk_sweep *sweep, jk_sweep_format format, FILE *stream,

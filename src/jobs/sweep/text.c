@@ -62,13 +62,10 @@ static void add_row(const jk_sweep *sweep, size_t index, bool verbose, jk_grid *
 
 static bool write_points(const jk_sweep *sweep, bool verbose, FILE *stream)
 {
-    static const char *const headings[] = {"time",         "95% interval", "slowdown", "energy",
-                                           "95% interval", "power",        "EDP"};
     jk_grid grid = {0};
     for (size_t i = 0; i < sweep->dimensions.count; i++)
         jk_grid_right(&grid, "%s", sweep->dimensions.items[i].name);
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, ">time|>95% interval|>slowdown|>energy|>95% interval|>power|>EDP");
     jk_grid_end_row(&grid);
     for (size_t i = 0; i < sweep->point_count; i++)
         if (sweep->points[i].record || verbose)

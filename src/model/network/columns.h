@@ -38,6 +38,3 @@ typedef struct jk_nn_column_facts {
 } jk_nn_column_facts;
 
 extern const jk_nn_column_facts jk_nn_columns[JK_NN_COLUMNS];
-
-/* Text that begins with one of these is written after an apostrophe. */
-#define JK_NN_GUARDED "=+-@'"

@@ -136,51 +136,6 @@ static jk_status describe(jk_nn_model *model, const selection *rows, jk_error **
     return JK_OK;
 }
 
-static void select_network(selection *rows, const char *network)
-{
-    for (size_t i = 0; i < rows->table->rows.count; i++)
-        rows->part[i] =
-            rows->use[i] && jk_text_equal(tree_of(rows->table, i)->sample.network, network);
-}
-
-/* Selects the other networks' rows, but for measurements that they share with this one. */
-static jk_status select_others(selection *rows, const char *network, size_t *count,
-                               jk_error **error)
-{
-    const jk_nn_row *all = rows->table->rows.items;
-    jk_map shared = {0};
-    bool allocated = true;
-    select_network(rows, network);
-    for (size_t i = 0; i < rows->table->rows.count; i++)
-        if (rows->part[i] && all[i].signature)
-            allocated &= jk_map_set(&shared, (uintptr_t)all[i].signature, i);
-    for (size_t i = 0; i < rows->table->rows.count; i++) {
-        rows->part[i] = rows->use[i] && !rows->part[i] &&
-                        jk_map_get(&shared, (uintptr_t)all[i].signature) == JK_NO_INDEX;
-        *count += rows->part[i];
-    }
-    jk_map_free(&shared);
-    return allocated ? JK_OK : jk_fail_memory(error);
-}
-
-static jk_status leave_out(jk_nn_model *model, selection *rows, const char *network,
-                           jk_error **error)
-{
-    size_t count = 0;
-    JK_TRY(select_others(rows, network, &count, error));
-    if (count == 0)
-        return JK_OK;
-    jk_nn_predictor others = {model->predictor.method, .features = model->predictor.features};
-    jk_nn_result result = {.network = network};
-    jk_status status = jk_nn_train(&others, rows->table, rows->part, error);
-    select_network(rows, network);
-    if (status == JK_OK)
-        status = jk_nn_score(&others, rows->table, rows->part, NULL, &result, error);
-    JK_TRACE_PUSH(model->notes, model->left_out, result);
-    free(others.groups.items);
-    return status;
-}
-
 static jk_status fit(jk_nn_model *model, selection *rows, jk_error **error)
 {
     jk_nn_predictor *predictor = &model->predictor;
@@ -194,8 +149,7 @@ static jk_status fit(jk_nn_model *model, selection *rows, jk_error **error)
     if (predictor->rows < 10 * (predictor->method->term_count - 1))
         jk_trace_warn(model->notes, "%zu rows are too few for %zu coefficients: collect more",
                       predictor->rows, predictor->method->term_count);
-    for (size_t i = 0; i < rows->networks.count; i++)
-        JK_TRY(leave_out(model, rows, rows->networks.items[i], error));
+    JK_TRY(jk_nn_leave_each_out(model, rows->table, rows->use, &rows->networks, error));
     memcpy(model->factor, jk_nn_summarise(&model->left_out).factor, sizeof model->factor);
     jk_nn_check_intervals(model, model->notes);
     return JK_OK;
@@ -225,7 +179,7 @@ static jk_status test(jk_nn_model *model, selection *rows, jk_error **error)
             compare_with_training(model, &table->trees.items[i]);
     for (size_t i = 0; i < rows->networks.count; i++) {
         jk_nn_result result = {.network = rows->networks.items[i]};
-        select_network(rows, result.network);
+        jk_nn_select_network(table, rows->use, result.network, rows->part);
         JK_TRY(jk_nn_score(&model->predictor, table, rows->part, model->factor, &result, error));
         JK_TRACE_PUSH(model->notes, model->test, result);
     }

@@ -60,6 +60,17 @@ JK_MUST_CHECK jk_status jk_nn_score(const jk_nn_predictor *predictor, const jk_n
 /* Each figure's mean over the networks, but the largest factor and the sum of the counts. */
 jk_nn_result jk_nn_summarise(const jk_nn_results *results);
 
+/* leave_out.c */
+
+/* Sets `part` for the rows with `use` that are of that network. */
+void jk_nn_select_network(const jk_nn_table *table, const bool *use, const char *network,
+                          bool *part);
+
+/* Adds to the model's `left_out` how each network fares in a fit to the others. */
+JK_MUST_CHECK jk_status jk_nn_leave_each_out(jk_nn_model *model, const jk_nn_table *table,
+                                             const bool *use, const jk_nn_texts *networks,
+                                             jk_error **error);
+
 /* model_json.c */
 
 #define JK_NN_MODEL_FORMAT "joulekit-nn"
@@ -70,6 +81,3 @@ json_t *jk_nn_errors_to_json(const jk_nn_model *model);
 
 /* {"model": ..., "module": ..., "primitive": ...} */
 json_t *jk_nn_levels_to_json(const double *values);
-
-/* Takes both objects over, and gives one with the members of both; NULL without memory. */
-json_t *jk_nn_merge(json_t *object, json_t *more);

@@ -3,31 +3,14 @@
 
 #include "model/network/columns.h"
 #include "model/network/model.h"
+#include "report/document.h"
 #include "trace/head.h"
-
-json_t *jk_nn_merge(json_t *object, json_t *more)
-{
-    if (json_object_update(object, more) != 0) {
-        json_decref(object);
-        object = NULL;
-    }
-    json_decref(more);
-    return object;
-}
 
 json_t *jk_nn_levels_to_json(const double *values)
 {
     return json_pack("{so so so}", "model", jk_json_number(values[JK_NN_MODEL]), "module",
                      jk_json_number(values[JK_NN_MODULE]), "primitive",
                      jk_json_number(values[JK_NN_PRIMITIVE]));
-}
-
-static json_t *numbers_to_json(const double *values, size_t count)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        array = jk_json_append(array, jk_json_number(values[i]));
-    return array;
 }
 
 static json_t *texts_to_json(const jk_nn_texts *texts)
@@ -54,7 +37,7 @@ static json_t *results_to_json(const jk_nn_results *results)
     for (size_t i = 0; i < results->count; i++)
         networks = jk_json_append(networks, result_to_json(&results->items[i]));
     jk_nn_result all = jk_nn_summarise(results);
-    return jk_nn_merge(result_to_json(&all), json_pack("{so}", "networks", networks));
+    return jk_json_merge(result_to_json(&all), json_pack("{so}", "networks", networks));
 }
 
 static json_t *about_to_json(const jk_nn_model *model)
@@ -68,9 +51,9 @@ static json_t *about_to_json(const jk_nn_model *model)
 json_t *jk_nn_errors_to_json(const jk_nn_model *model)
 {
     bool tested = model->test.count > 0;
-    json_t *document = jk_nn_merge(about_to_json(model),
-                                   json_pack("{ss}", "scored_on", tested ? "test" : "left-out"));
-    return jk_nn_merge(document, results_to_json(tested ? &model->test : &model->left_out));
+    json_t *document = jk_json_merge(about_to_json(model),
+                                     json_pack("{ss}", "scored_on", tested ? "test" : "left-out"));
+    return jk_json_merge(document, results_to_json(tested ? &model->test : &model->left_out));
 }
 
 static json_t *group_to_json(const jk_nn_predictor *predictor, const jk_nn_group *group)
@@ -78,11 +61,11 @@ static json_t *group_to_json(const jk_nn_predictor *predictor, const jk_nn_group
     json_t *ranges = json_object();
     for (size_t i = 0; i < JK_NN_FEATURES; i++)
         if (predictor->features & JK_NN_BIT(i))
-            ranges = jk_nn_merge(ranges, json_pack("{s[ff]}", jk_nn_columns[i].key,
-                                                   group->lowest[i], group->highest[i]));
-    json_t *coefficients = group->fitted
-                               ? numbers_to_json(group->coefficients, predictor->method->term_count)
-                               : json_null();
+            ranges = jk_json_merge(ranges, json_pack("{s[ff]}", jk_nn_columns[i].key,
+                                                     group->lowest[i], group->highest[i]));
+    json_t *coefficients =
+        group->fitted ? jk_numbers_to_json(group->coefficients, predictor->method->term_count)
+                      : json_null();
     return json_pack("{ss ss? sI so so}", "level", jk_word(&jk_nn_levels, group->level), "type",
                      group->type, "rows", (json_int_t)group->rows, "coefficients", coefficients,
                      "ranges", ranges);
@@ -90,9 +73,9 @@ static json_t *group_to_json(const jk_nn_predictor *predictor, const jk_nn_group
 
 static json_t *weighting_to_json(const jk_nn_weighting *weighting)
 {
-    return json_pack("{so so so}", "mean", numbers_to_json(weighting->mean, JK_NN_FEATURES),
-                     "stdev", numbers_to_json(weighting->stdev, JK_NN_FEATURES), "weights",
-                     numbers_to_json(weighting->weights, JK_NN_MOST_TERMS));
+    return json_pack("{so so so}", "mean", jk_numbers_to_json(weighting->mean, JK_NN_FEATURES),
+                     "stdev", jk_numbers_to_json(weighting->stdev, JK_NN_FEATURES), "weights",
+                     jk_numbers_to_json(weighting->weights, JK_NN_MOST_TERMS));
 }
 
 static json_t *predictor_to_json(const jk_nn_predictor *predictor)
@@ -115,20 +98,20 @@ static json_t *predictor_to_json(const jk_nn_predictor *predictor)
                         : json_pack("[ff]", predictor->lowest_w, predictor->highest_w);
     return json_pack("{sI so so so so so so}", "rows", (json_int_t)predictor->rows, "features",
                      features, "terms", terms, "coefficients",
-                     numbers_to_json(predictor->coefficients, method->term_count), "groups", groups,
-                     "power_w", power, "tree",
+                     jk_numbers_to_json(predictor->coefficients, method->term_count), "groups",
+                     groups, "power_w", power, "tree",
                      method->recursive ? weighting_to_json(&predictor->weighting) : json_null());
 }
 
 json_t *jk_nn_model_to_json(const jk_nn_model *model)
 {
     json_t *document =
-        jk_nn_merge(json_pack("{ss}", "format", JK_NN_MODEL_FORMAT), about_to_json(model));
+        jk_json_merge(json_pack("{ss}", "format", JK_NN_MODEL_FORMAT), about_to_json(model));
     document =
-        jk_nn_merge(document, json_pack("{so}", "networks", texts_to_json(&model->networks)));
-    document = jk_nn_merge(document, predictor_to_json(&model->predictor));
-    return jk_nn_merge(document, json_pack("{so so so}", "interval_factor",
-                                           jk_nn_levels_to_json(model->factor), "cv",
-                                           results_to_json(&model->left_out), "test",
-                                           results_to_json(&model->test)));
+        jk_json_merge(document, json_pack("{so}", "networks", texts_to_json(&model->networks)));
+    document = jk_json_merge(document, predictor_to_json(&model->predictor));
+    return jk_json_merge(document, json_pack("{so so so}", "interval_factor",
+                                             jk_nn_levels_to_json(model->factor), "cv",
+                                             results_to_json(&model->left_out), "test",
+                                             results_to_json(&model->test)));
 }

@@ -1,13 +1,12 @@
 /* Reads a model file, and trusts nothing in it. */
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "model/network/columns.h"
 #include "model/network/model.h"
 #include "report/document.h"
+#include "table/json_file.h"
 
 static const char *text_in(const json_t *object, const char *key)
 {
@@ -163,12 +162,8 @@ static jk_status take_document(jk_nn_model *model, const json_t *document, const
                                jk_error **error)
 {
     static const char *const remedy = "`joulekit nn fit TABLE -o FILE` writes one.";
-    size_t version = count_in(document, "schema");
-    if (version == 0 || !jk_text_equal(text_in(document, "format"), JK_NN_MODEL_FORMAT))
+    if (!jk_text_equal(text_in(document, "format"), JK_NN_MODEL_FORMAT))
         return jk_fail(error, JK_ERROR_INPUT, remedy, "%s: it is not a model of networks", path);
-    if (version > JK_JSON_SCHEMA)
-        return jk_fail(error, JK_ERROR_INPUT, "Install a newer joulekit.",
-                       "%s: it is a model of version %zu", path, version);
     const char *wrong = take_model(model, document);
     if (wrong)
         return jk_fail(error, JK_ERROR_INPUT, remedy, "%s: the model's '%s' is missing or wrong",
@@ -181,17 +176,8 @@ jk_status jk_nn_model_read(const char *path, jk_nn_model **model, jk_error **err
     if (!path || !model)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_nn_model_read was given NULL");
     *model = NULL;
-    FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
-    if (!file)
-        return jk_fail(error, JK_ERROR_SYSTEM, NULL, "%s: cannot open it: %s", path,
-                       jk_errno_text(errno));
-    json_error_t problem;
-    json_t *document = json_loadf(file, 0, &problem);
-    fclose(file);
-    if (!document)
-        return jk_fail(error, JK_ERROR_INPUT, "The model comes first, and then the profile.",
-                       "%s:%d: it is not a model of networks: %s", path, problem.line,
-                       problem.text);
+    json_t *document = NULL;
+    JK_TRY(jk_json_file_read(path, "model of networks", JK_JSON_SCHEMA, &document, error));
     jk_nn_model *made = jk_nn_model_new();
     jk_status status = made ? take_document(made, document, path, error) : jk_fail_memory(error);
     json_decref(document);

@@ -28,14 +28,12 @@ static void add_result(jk_grid *grid, const char *name, const jk_nn_result *resu
 
 static bool write_results(const jk_nn_results *results, bool tested, FILE *stream)
 {
-    static const char *const headings[] = {"Model", "Module", "Primitive", "Nodes", "Extrapolated"};
     if (results->count == 0)
         return true;
     jk_grid grid = {0};
     jk_nn_result all = jk_nn_summarise(results);
     jk_grid_left(&grid, tested ? "Error on the test" : "Error when left out");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, ">Model|>Module|>Primitive|>Nodes|>Extrapolated");
     jk_grid_end_row(&grid);
     for (size_t i = 0; i < results->count; i++)
         add_result(&grid, results->items[i].network, &results->items[i]);
@@ -83,8 +81,7 @@ static bool write_coefficients(const jk_nn_predictor *predictor, FILE *stream)
     const jk_nn_method *method = predictor->method;
     jk_grid grid = {0};
     char name[128];
-    jk_grid_left(&grid, "Fit");
-    jk_grid_right(&grid, "Rows");
+    jk_grid_headings(&grid, "Fit|>Rows");
     for (size_t i = 0; i < method->term_count; i++)
         jk_grid_right(&grid, "%s", jk_nn_term_name(method->terms[i], name, sizeof name));
     jk_grid_end_row(&grid);

@@ -133,7 +133,7 @@ static jk_status predict(jk_nn_prediction *prediction, const jk_nn_model *model,
     bool allocated =
         prediction->estimates && prediction->outside && prediction->outcomes && energies_j;
     if (allocated) {
-        jk_nn_apply(&model->predictor, table, energies_j, prediction->outside);
+        jk_nn_apply(&model->predictor, table, NULL, energies_j, prediction->outside);
         make_estimates(prediction, model, energies_j);
     }
     free(energies_j);

@@ -115,6 +115,6 @@ void jk_nn_outline(jk_grid *grid, const jk_nn_table *table, size_t tree, const d
 json_t *jk_nn_sample_to_json(const jk_nn_sample *sample);
 json_t *jk_nn_row_to_json(const jk_nn_table *table, size_t row);
 
-/* prediction_json.c: the same. */
+/* prediction_json.c: false without memory. */
 
-json_t *jk_nn_prediction_to_json(const jk_nn_prediction *prediction);
+bool jk_nn_prediction_json(const jk_nn_prediction *prediction, FILE *stream);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/network/prediction.h"
+#include "report/document.h"
 #include "trace/head.h"
 
 static json_t *interval_to_json(const jk_nn_estimate *estimate, double times)
@@ -18,7 +19,7 @@ static json_t *node_to_json(const jk_nn_prediction *prediction, size_t row)
     json_t *ways = json_array();
     for (unsigned left = prediction->outside[row]; left; left &= left - 1)
         ways = jk_json_append(ways, json_string(jk_nn_outside_key((unsigned)__builtin_ctz(left))));
-    return jk_nn_merge(
+    return jk_json_merge(
         jk_nn_row_to_json(prediction->table, row),
         json_pack("{so so so so so so}", "energy_j", jk_json_number(estimate->energy_j),
                   "interval_j", interval_to_json(estimate, 1), "attributed_j",
@@ -53,8 +54,9 @@ static json_t *run_to_json(const jk_nn_estimate *root, const double *values, dou
                      interval_to_json(root, steps));
 }
 
-static json_t *tree_to_json(const jk_nn_prediction *prediction, size_t index)
+static json_t *tree_to_json(const void *context, size_t index)
 {
+    const jk_nn_prediction *prediction = context;
     const jk_nn_tree *tree = &prediction->table->trees.items[index];
     const jk_nn_outcome *outcome = &prediction->outcomes[index];
     const jk_nn_estimate *root = jk_nn_root(prediction, index);
@@ -67,7 +69,7 @@ static json_t *tree_to_json(const jk_nn_prediction *prediction, size_t index)
     for (size_t i = 0; i < tree->count; i++)
         nodes = jk_json_append(nodes, node_to_json(prediction, tree->first + i));
     // clang-format off
-    return jk_nn_merge(jk_nn_sample_to_json(&tree->sample), json_pack(
+    return jk_json_merge(jk_nn_sample_to_json(&tree->sample), json_pack(
         "{so so sb sI so so so so so}",
         "energy_j", jk_json_number(root->energy_j), "interval_j", interval_to_json(root, 1),
         "extrapolates", root->extrapolates, "extrapolated_nodes", (json_int_t)outcome->extrapolated,
@@ -78,14 +80,14 @@ static json_t *tree_to_json(const jk_nn_prediction *prediction, size_t index)
     // clang-format on
 }
 
-json_t *jk_nn_prediction_to_json(const jk_nn_prediction *prediction)
+bool jk_nn_prediction_json(const jk_nn_prediction *prediction, FILE *stream)
 {
-    json_t *samples = json_array();
-    for (size_t i = 0; i < prediction->table->trees.count; i++)
-        samples = jk_json_append(samples, tree_to_json(prediction, i));
-    return json_pack("{ss ss ss so sf so so}", "method", prediction->method, "origin",
-                     jk_word(&jk_origins, jk_nn_origin(prediction)), "model_origin",
-                     jk_word(&jk_origins, prediction->truth.origin), "covers",
-                     jk_roles_to_json(prediction->truth.covers), "pue", prediction->truth.pue,
-                     "mape", jk_nn_levels_to_json(prediction->mape), "samples", samples);
+    json_t *members =
+        json_pack("{ss ss ss so sf so}", "method", prediction->method, "origin",
+                  jk_word(&jk_origins, jk_nn_origin(prediction)), "model_origin",
+                  jk_word(&jk_origins, prediction->truth.origin), "covers",
+                  jk_roles_to_json(prediction->truth.covers), "pue", prediction->truth.pue, "mape",
+                  jk_nn_levels_to_json(prediction->mape));
+    jk_long_list samples = {"samples", prediction->table->trees.count, tree_to_json, prediction};
+    return jk_write_long_document(members, samples, prediction->table->notes, stream);
 }

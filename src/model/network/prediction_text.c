@@ -22,8 +22,7 @@ static void add_headings(jk_grid *grid, const char *first, const char *second)
 {
     jk_grid_left(grid, "%s", first);
     jk_grid_left(grid, "%s", second);
-    jk_grid_right(grid, "Energy");
-    jk_grid_right(grid, "Share");
+    jk_grid_headings(grid, ">Energy|>Share");
 }
 
 static bool write_totals(const jk_nn_totals *totals, bool named, double whole_j, FILE *stream)
@@ -56,8 +55,7 @@ static bool write_sample(const jk_nn_prediction *prediction, size_t tree, const 
     bool allocated = jk_grid_write(&grid, false, stream);
     fputc('\n', stream);
     add_headings(&grid, "Node", "Type");
-    jk_grid_right(&grid, "95%% interval");
-    jk_grid_left(&grid, "Extrapolates in");
+    jk_grid_headings(&grid, ">95% interval|Extrapolates in");
     jk_grid_end_row(&grid);
     jk_nn_outline(&grid, prediction->table, tree, shares, whole, add_cells, prediction);
     double whole_j = jk_nn_root(prediction, tree)->energy_j;
@@ -88,14 +86,10 @@ static void add_joules(jk_grid *grid, double energy_j)
 
 static bool write_overview(const jk_nn_prediction *prediction, FILE *stream)
 {
-    static const char *const headings[] = {"Energy", "95% interval", "Per token", "Whole run",
-                                           "In the table"};
     const jk_nn_table *table = prediction->table;
     jk_grid grid = {0};
-    jk_grid_left(&grid, "Sample");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
-    jk_grid_left(&grid, "Extrapolates in");
+    jk_grid_headings(
+        &grid, "Sample|>Energy|>95% interval|>Per token|>Whole run|>In the table|Extrapolates in");
     for (size_t i = 0; i < table->trees.count; i++) {
         const jk_nn_tree *tree = &table->trees.items[i];
         const jk_nn_estimate *root = jk_nn_root(prediction, i);
@@ -122,8 +116,7 @@ jk_status jk_nn_prediction_write(const jk_nn_prediction *prediction, jk_report_f
     JK_TRY(jk_check_report(prediction, format, stream, error));
     const jk_trace *notes = prediction->table->notes;
     if (format == JK_REPORT_JSON)
-        return jk_finish_report(
-            jk_write_document(jk_nn_prediction_to_json(prediction), notes, stream), stream, error);
+        return jk_finish_report(jk_nn_prediction_json(prediction, stream), stream, error);
     bool whole = format == JK_REPORT_VERBOSE_TEXT;
     bool allocated = whole || prediction->table->trees.count == 1
                          ? write_samples(prediction, whole, stream)

@@ -25,7 +25,7 @@ typedef struct design {
     double *y;
     double *weights;
     size_t rows;
-    jk_map distinct;
+    jk_map distinct; /* energies, until there are enough */
 } design;
 
 bool jk_nn_has_features(const jk_nn_row *row, unsigned features)
@@ -47,12 +47,25 @@ static size_t find_group(const jk_nn_predictor *predictor, const jk_nn_table *ta
                          const jk_nn_row *row)
 {
     const char *type = group_type(table, row);
+    /* In training the strings are the table's own, so their addresses will do. */
+    for (size_t i = 0; i < predictor->groups.count; i++)
+        if (predictor->groups.items[i].type == type &&
+            predictor->groups.items[i].level == row->level)
+            return i;
     for (size_t i = 0; i < predictor->groups.count; i++) {
         const jk_nn_group *group = &predictor->groups.items[i];
         if (group->level == row->level && (!type || jk_text_is(group->type, type)))
             return i;
     }
     return JK_NO_INDEX;
+}
+
+static void widen(double *restrict lowest, double *restrict highest, const double *restrict values)
+{
+    for (size_t i = 0; i < JK_NN_FEATURES; i++) {
+        lowest[i] = values[i] < lowest[i] ? values[i] : lowest[i];
+        highest[i] = values[i] > highest[i] ? values[i] : highest[i];
+    }
 }
 
 /* Returns the row's group, or JK_NO_INDEX without memory. */
@@ -65,10 +78,9 @@ static size_t take_in(jk_nn_predictor *predictor, const jk_nn_table *table, cons
             return JK_NO_INDEX;
     }
     jk_nn_group *group = &predictor->groups.items[index];
-    for (size_t i = 0; i < JK_NN_FEATURES; i++) {
-        group->lowest[i] = group->rows ? fmin(group->lowest[i], row->values[i]) : row->values[i];
-        group->highest[i] = fmax(group->highest[i], row->values[i]);
-    }
+    if (group->rows == 0)
+        memcpy(group->lowest, row->values, sizeof group->lowest);
+    widen(group->lowest, group->highest, row->values);
     group->rows++;
     predictor->rows++;
     double power_w = row->values[JK_NN_ENERGY] / row->values[JK_NN_LATENCY];
@@ -92,7 +104,8 @@ static bool gather(design *rows, const jk_nn_predictor *predictor, const jk_nn_t
         double energy_j = row->values[JK_NN_ENERGY];
         uint64_t bits = 0;
         memcpy(&bits, &energy_j, sizeof bits);
-        if (!jk_map_set(&rows->distinct, bits, i))
+        if (rows->distinct.count < DISTINCT_PER_TERM * predictor->method->term_count &&
+            !jk_map_set(&rows->distinct, bits, i))
             return false;
         jk_nn_terms(predictor->method, predictor->features, row,
                     rows->x + rows->rows * predictor->method->term_count);
@@ -156,9 +169,11 @@ static unsigned ways_outside(const jk_nn_predictor *predictor, const jk_nn_group
 }
 
 static void apply_fits(const jk_nn_predictor *predictor, const jk_nn_table *table,
-                       double *energies_j, unsigned *outside)
+                       const bool *wanted, double *energies_j, unsigned *outside)
 {
     for (size_t i = 0; i < table->rows.count; i++) {
+        if (wanted && !wanted[i])
+            continue;
         const jk_nn_row *row = &table->rows.items[i];
         size_t index = find_group(predictor, table, row);
         const jk_nn_group *group = index == JK_NO_INDEX ? NULL : &predictor->groups.items[index];
@@ -168,10 +183,11 @@ static void apply_fits(const jk_nn_predictor *predictor, const jk_nn_table *tabl
     }
 }
 
-void jk_nn_apply(const jk_nn_predictor *predictor, const jk_nn_table *table, double *energies_j,
-                 unsigned *outside)
+void jk_nn_apply(const jk_nn_predictor *predictor, const jk_nn_table *table, const bool *wanted,
+                 double *energies_j, unsigned *outside)
 {
-    apply_fits(predictor, table, energies_j, outside);
+    /* A sum needs its children, wanted or not. */
+    apply_fits(predictor, table, predictor->method->recursive ? NULL : wanted, energies_j, outside);
     if (!predictor->method->recursive)
         return;
     jk_nn_add_up(predictor, table, energies_j, NULL);
@@ -192,7 +208,7 @@ static jk_status train(jk_nn_predictor *predictor, const jk_nn_table *table, con
     JK_TRY(fit_groups(predictor, table, rows, error));
     if (!predictor->method->recursive)
         return JK_OK;
-    apply_fits(predictor, table, rows->y, NULL);
+    apply_fits(predictor, table, NULL, rows->y, NULL);
     return jk_nn_fit_weighting(predictor, table, use, rows->y, error);
 }
 

@@ -43,9 +43,10 @@ JK_MUST_CHECK jk_status jk_nn_train(jk_nn_predictor *predictor, const jk_nn_tabl
                                     const bool *use, jk_error **error);
 
 /* Gives each row's energy, which is NaN where a feature is missing, and may be negative; and unless
- * `outside` is NULL, the ways in which it extrapolates. */
-void jk_nn_apply(const jk_nn_predictor *predictor, const jk_nn_table *table, double *energies_j,
-                 unsigned *outside);
+ * `outside` is NULL, the ways in which it extrapolates. It may skip those that are not `wanted`,
+ * unless that is NULL. */
+void jk_nn_apply(const jk_nn_predictor *predictor, const jk_nn_table *table, const bool *wanted,
+                 double *energies_j, unsigned *outside);
 
 bool jk_nn_has_features(const jk_nn_row *row, unsigned features);
 
@@ -63,6 +64,6 @@ JK_MUST_CHECK jk_status jk_nn_fit_weighting(jk_nn_predictor *predictor, const jk
                                             jk_error **error);
 
 /* Replaces the energy of each row that is a sum. `slopes` is NULL, or gets JK_NN_MOST_TERMS
- * derivatives by the weights for each row. */
+ * derivatives by the weights for each sum; those of the other rows must be zero. */
 void jk_nn_add_up(const jk_nn_predictor *predictor, const jk_nn_table *table, double *energies_j,
                   double *slopes);

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/statistics.h"
+#include "base/vector.h"
 #include "model/network/predictor.h"
 #include "model/numeric/gram.h"
 #include "model/numeric/regression.h"
@@ -37,48 +38,57 @@ typedef struct linearised {
     double weights[TERMS];
 } linearised;
 
-static void standardise(const jk_nn_weighting *weighting, const jk_nn_row *row, double *z)
+/* Adds a child to its parent's energy, and to its slopes unless those are NULL. */
+JK_VECTORISED static void add_child(const jk_nn_weighting *restrict weighting,
+                                    const double *restrict values, double energy_j,
+                                    const double *restrict slopes, double *restrict parent_j,
+                                    double *restrict parent_slopes)
 {
-    z[0] = 1;
-    for (size_t i = 0; i < JK_NN_FEATURES; i++)
-        z[i + 1] = weighting->stdev[i] > 0
-                       ? (row->values[i] - weighting->mean[i]) / weighting->stdev[i]
-                       : 0;
+    double z[TERMS] = {1};
+    for (size_t i = 0; i < JK_NN_FEATURES; i++) {
+        double own = (values[i] - weighting->mean[i]) / weighting->stdev[i];
+        z[i + 1] = weighting->stdev[i] > 0 ? own : 0;
+    }
+    double bend = tanh(jk_dot(weighting->weights, z, TERMS));
+    double weight = 1 + bend / TEMPERATURE, steepness = energy_j * (1 - bend * bend) / TEMPERATURE;
+    *parent_j += weight * energy_j;
+    if (slopes)
+        for (size_t k = 0; k < TERMS; k++)
+            parent_slopes[k] += weight * slopes[k] + steepness * z[k];
 }
 
 void jk_nn_add_up(const jk_nn_predictor *predictor, const jk_nn_table *table, double *energies_j,
                   double *slopes)
 {
     const jk_nn_row *rows = table->rows.items;
-    for (size_t i = 0; i < table->rows.count; i++)
-        energies_j[i] = jk_nn_is_sum(&rows[i]) ? 0 : energies_j[i];
-    if (slopes)
-        memset(slopes, 0, table->rows.count * TERMS * sizeof *slopes);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        if (!jk_nn_is_sum(&rows[i]))
+            continue;
+        energies_j[i] = 0;
+        if (slopes)
+            memset(slopes + i * TERMS, 0, TERMS * sizeof *slopes);
+    }
     /* Children come after their parents. */
     for (size_t i = table->rows.count; i-- > 0;) {
         size_t parent = rows[i].parent;
-        if (parent == JK_NO_INDEX || !jk_nn_is_sum(&rows[parent]))
-            continue;
-        double z[TERMS];
-        standardise(&predictor->weighting, &rows[i], z);
-        double bend = tanh(jk_dot(predictor->weighting.weights, z, TERMS));
-        double weight = 1 + bend / TEMPERATURE;
-        energies_j[parent] += weight * energies_j[i];
-        for (size_t k = 0; slopes && k < TERMS; k++)
-            slopes[parent * TERMS + k] += weight * slopes[i * TERMS + k] +
-                                          energies_j[i] * (1 - bend * bend) / TEMPERATURE * z[k];
+        if (parent != JK_NO_INDEX && jk_nn_is_sum(&rows[parent]))
+            add_child(&predictor->weighting, rows[i].values, energies_j[i],
+                      slopes ? slopes + i * TERMS : NULL, &energies_j[parent],
+                      slopes ? slopes + parent * TERMS : NULL);
     }
 }
 
 static void find_scales(jk_nn_predictor *predictor, const jk_nn_table *table, const bool *use)
 {
+    jk_moments seen[JK_NN_FEATURES] = {{0}};
+    for (size_t i = 0; i < table->rows.count; i++)
+        for (size_t feature = 0; use[i] && feature < JK_NN_FEATURES; feature++)
+            if (predictor->features & JK_NN_BIT(feature))
+                jk_moments_add(&seen[feature], table->rows.items[i].values[feature]);
     for (size_t feature = 0; feature < JK_NN_FEATURES; feature++) {
-        jk_moments seen = {0};
-        for (size_t i = 0; i < table->rows.count; i++)
-            if (use[i] && predictor->features & JK_NN_BIT(feature))
-                jk_moments_add(&seen, table->rows.items[i].values[feature]);
-        predictor->weighting.mean[feature] = seen.mean;
-        predictor->weighting.stdev[feature] = seen.max > seen.min ? jk_moments_stdev(&seen) : 0;
+        const jk_moments *own = &seen[feature];
+        predictor->weighting.mean[feature] = own->mean;
+        predictor->weighting.stdev[feature] = own->max > own->min ? jk_moments_stdev(own) : 0;
     }
 }
 

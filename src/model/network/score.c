@@ -50,7 +50,7 @@ jk_status jk_nn_score(const jk_nn_predictor *predictor, const jk_nn_table *table
                     calloc(count, sizeof(double))};
     bool allocated = made.energies_j && made.outside && made.factors;
     if (allocated)
-        jk_nn_apply(predictor, table, made.energies_j, made.outside);
+        jk_nn_apply(predictor, table, use, made.energies_j, made.outside);
     for (unsigned level = 0; allocated && level < JK_NN_LEVELS; level++)
         score_level(table, use, &made, level, factors ? factors[level] : NAN, result);
     free(made.energies_j);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/spreadsheet.h"
 #include "base/text.h"
 #include "model/network/columns.h"
 #include "model/network/linking.h"
@@ -22,6 +23,7 @@ typedef struct reader {
     size_t file_number;
     const char *file_name;
     bool irene;
+    size_t latest_tree; /* or JK_NO_INDEX */
     size_t places[JK_NN_COLUMNS];
 } reader;
 
@@ -100,11 +102,10 @@ static jk_status find_columns(reader *state, jk_error **error)
     return JK_OK;
 }
 
-/* NULL for an empty cell. An apostrophe keeps a spreadsheet from taking text for a formula. */
+/* NULL for an empty cell. */
 static const char *text_of(const reader *state, size_t column)
 {
-    const char *cell = jk_cell(&state->file.row, state->places[column]);
-    cell += cell[0] == '\'' && cell[1] && strchr(JK_NN_GUARDED, cell[1]);
+    const char *cell = jk_without_apostrophe(jk_cell(&state->file.row, state->places[column]));
     return jk_names_keep(&state->table->notes->names, *cell ? cell : NULL);
 }
 
@@ -141,15 +142,17 @@ static jk_status read_choice(const reader *state, size_t column, const jk_words 
                              unsigned *choice, jk_error **error)
 {
     const char *text = text_of(state, column);
-    char known[128] = "";
-    for (unsigned i = 0; text && i < words->count; i++) {
+    for (unsigned i = 0; text && i < words->count; i++)
         if (jk_text_is(text, words->names[i])) {
             *choice = i;
             return JK_OK;
         }
+    if (!text)
+        return JK_OK;
+    char known[128] = "";
+    for (unsigned i = 0; i < words->count; i++)
         jk_text_append(known, sizeof known, i + 1 < words->count ? ", " : " or ", words->names[i]);
-    }
-    return text ? bad_cell(state, column, known, error) : JK_OK;
+    return bad_cell(state, column, known, error);
 }
 
 static jk_status read_truth(const reader *state, double pue, jk_nn_truth *truth, jk_error **error)
@@ -186,6 +189,9 @@ static jk_status find_tree(reader *state, const double *numbers, size_t *tree, j
                            .steps = fmax(numbers[JK_NN_STEPS], 0)};
     if (state->irene)
         sample.tokens = sample.batch * sample.sequence;
+    *tree = state->latest_tree;
+    if (*tree != JK_NO_INDEX && jk_nn_same_sample(&sample, &state->trees.items[*tree].sample))
+        return JK_OK;
     /* IrEne spreads a tree over its files, while each of ours holds whole trees. Equal strings are
      * equal pointers. */
     const char *key = jk_names_format(
@@ -251,6 +257,7 @@ static jk_status read_row(reader *state, jk_error **error)
     size_t index = 0;
     JK_TRY(read_numbers(state, numbers, error));
     JK_TRY(find_tree(state, numbers, &index, error));
+    state->latest_tree = index;
     jk_nn_loose_tree *tree = &state->trees.items[index];
     if (!isnan(numbers[JK_NN_ENERGY]))
         JK_TRY(read_truth(state, numbers[JK_NN_PUE], &tree->truth, error));
@@ -290,6 +297,7 @@ static jk_status read_file(reader *state, const char *path, const jk_read_option
 {
     jk_input *input = NULL;
     state->file_number++;
+    state->latest_tree = JK_NO_INDEX;
     JK_TRY(jk_input_open(path, &input, error));
     jk_status status = read_rows(state, input, options, error);
     jk_table_close(&state->file);

@@ -5,7 +5,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "export/frame.h"
 #include "model/network/columns.h"
+#include "report/digits.h"
+
+enum {
+    DIGITS = 12
+};
 
 // clang-format off
 static const unsigned order[JK_NN_COLUMNS] = {
@@ -55,51 +61,37 @@ static void fill_cells(cells *out, const jk_nn_table *table, const jk_nn_row *ro
     out->numbers[JK_NN_VERSION] = JK_NN_TABLE_VERSION;
 }
 
-static void write_text(const char *text, FILE *stream)
-{
-    if (!text || !*text)
-        return;
-    bool guarded = strchr(JK_NN_GUARDED, *text);
-    if (!guarded && !strpbrk(text, ",;|\"\t\r\n")) {
-        fputs(text, stream);
-        return;
-    }
-    fputs(guarded ? "\"'" : "\"", stream);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
-    }
-    fputc('"', stream);
-}
+typedef struct cursor {
+    const jk_nn_table *table;
+    size_t row;
+    cells cells;
+} cursor;
 
-static void write_cell(const cells *row, unsigned column, FILE *stream)
+static bool next_row(void *context, jk_value *values)
 {
-    char number[40];
-    if (column >= JK_NN_NUMBERS) {
-        write_text(row->texts[column], stream);
-    } else if (isfinite(row->numbers[column])) {
-        double value = row->numbers[column] / jk_nn_columns[column].own.scale;
-        int digits = value == floor(value) ? 20 : 12;
-        fputs(jk_format(number, sizeof number, "%.*g", digits, value), stream);
+    cursor *at = context;
+    if (at->row == at->table->rows.count)
+        return false;
+    fill_cells(&at->cells, at->table, &at->table->rows.items[at->row++]);
+    for (size_t i = 0; i < JK_NN_COLUMNS; i++) {
+        unsigned column = order[i];
+        if (column >= JK_NN_NUMBERS)
+            values[i].text = at->cells.texts[column];
+        else
+            values[i].number = jk_digits_round_to(
+                at->cells.numbers[column] / jk_nn_columns[column].own.scale, DIGITS);
     }
+    return true;
 }
 
 static jk_status write_csv(const jk_nn_table *table, jk_draft *draft, jk_error **error)
 {
-    FILE *stream = jk_draft_stream(draft);
+    jk_field fields[JK_NN_COLUMNS];
     for (size_t i = 0; i < JK_NN_COLUMNS; i++)
-        fprintf(stream, "%s%c", jk_nn_columns[order[i]].own.heading,
-                i + 1 < JK_NN_COLUMNS ? ',' : '\n');
-    for (size_t index = 0; index < table->rows.count; index++) {
-        cells row;
-        fill_cells(&row, table, &table->rows.items[index]);
-        for (size_t i = 0; i < JK_NN_COLUMNS; i++) {
-            write_cell(&row, order[i], stream);
-            fputc(i + 1 < JK_NN_COLUMNS ? ',' : '\n', stream);
-        }
-    }
-    return jk_draft_close(draft, JK_OK, error);
+        fields[i] = (jk_field){jk_nn_columns[order[i]].own.heading,
+                               order[i] >= JK_NN_NUMBERS ? JK_FIELD_TEXT : JK_FIELD_NUMBER};
+    jk_frame frame = {fields, JK_NN_COLUMNS, next_row, &(cursor){.table = table}};
+    return jk_draft_close(draft, jk_frame_write_csv(&frame, jk_draft_stream(draft), error), error);
 }
 
 static bool holds_energies(const char *path)

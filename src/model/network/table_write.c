@@ -43,8 +43,10 @@ json_t *jk_nn_row_to_json(const jk_nn_table *table, size_t row)
                      jk_json_number(own->values[JK_NN_LATENCY]));
 }
 
-static json_t *tree_to_json(const jk_nn_table *table, const jk_nn_tree *tree)
+static json_t *tree_to_json(const void *context, size_t index)
 {
+    const jk_nn_table *table = context;
+    const jk_nn_tree *tree = &table->trees.items[index];
     const double *root = table->rows.items[tree->first].values;
     double steps = tree->sample.steps;
     json_t *nodes = json_array();
@@ -54,16 +56,14 @@ static json_t *tree_to_json(const jk_nn_table *table, const jk_nn_tree *tree)
                                         jk_json_number(steps * root[JK_NN_LATENCY]), "flops",
                                         jk_json_number(steps * root[JK_NN_FLOPS]))
                             : json_null();
-    return jk_nn_merge(jk_nn_sample_to_json(&tree->sample),
-                       json_pack("{so so}", "run", run, "nodes", nodes));
+    return jk_json_merge(jk_nn_sample_to_json(&tree->sample),
+                         json_pack("{so so}", "run", run, "nodes", nodes));
 }
 
 static bool write_json(const jk_nn_table *table, FILE *stream)
 {
-    json_t *samples = json_array();
-    for (size_t i = 0; i < table->trees.count; i++)
-        samples = jk_json_append(samples, tree_to_json(table, &table->trees.items[i]));
-    return jk_write_document(json_pack("{so}", "samples", samples), table->notes, stream);
+    jk_long_list samples = {"samples", table->trees.count, tree_to_json, table};
+    return jk_write_long_document(json_object(), samples, table->notes, stream);
 }
 
 static double share_of_time(const jk_nn_table *table, size_t row)
@@ -86,7 +86,6 @@ static void add_cells(jk_grid *grid, size_t row, const void *context)
 static bool write_tree(const jk_nn_table *table, size_t index, const double *shares, bool whole,
                        FILE *stream)
 {
-    static const char *const headings[] = {"FLOPs", "Bytes", "Latency", "Share"};
     const jk_nn_sample *sample = &table->trees.items[index].sample;
     const double *root = table->rows.items[table->trees.items[index].first].values;
     jk_grid grid = {0};
@@ -98,10 +97,7 @@ static bool write_tree(const jk_nn_table *table, size_t index, const double *sha
                       jk_nn_say_amount(sample->steps * root[JK_NN_FLOPS], "FLOP").text,
                       jk_duration(sample->steps * root[JK_NN_LATENCY]).text);
     fputc('\n', stream);
-    jk_grid_left(&grid, "Node");
-    jk_grid_left(&grid, "Type");
-    for (size_t i = 0; i < JK_LENGTH(headings); i++)
-        jk_grid_right(&grid, "%s", headings[i]);
+    jk_grid_headings(&grid, "Node|Type|>FLOPs|>Bytes|>Latency|>Share");
     jk_grid_end_row(&grid);
     jk_nn_outline(&grid, table, index, shares, whole, add_cells, table);
     return jk_grid_write(&grid, true, stream);

@@ -79,15 +79,6 @@ void jk_page_agreement(jk_page *page, jk_named_scores named)
                                         &trail, 1, .diagonal = true});
 }
 
-json_t *jk_json_merge(json_t *object, json_t *more)
-{
-    bool merged = json_object_update(object, more) == 0;
-    json_decref(more);
-    if (!merged)
-        json_decref(object);
-    return merged ? object : NULL;
-}
-
 json_t *jk_errors_to_json(const jk_model_errors *errors)
 {
     return json_pack("{so so so sI}", "mape", jk_json_number(errors->mape), "mape_by_frequency",

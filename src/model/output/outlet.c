@@ -1,7 +1,6 @@
 #include "model/output/outlet.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "report/writers.h"
@@ -34,17 +33,12 @@ void jk_outlet_fact(jk_outlet *out, const char *name, const char *format, ...)
 void jk_outlet_table(jk_outlet *out, const char *headings)
 {
     out->headed = true;
-    for (const char *at = headings; *at; at += *at == '|') {
-        bool right = *at == '>';
-        at += right;
-        int length = (int)strcspn(at, "|");
-        if (right && !out->page)
-            jk_grid_right(&out->grid, "%.*s", length, at);
-        else
-            jk_outlet_text(out, "%.*s", length, at);
-        at += length;
+    if (out->page) {
+        jk_listing_headings(&out->listing, headings);
+    } else {
+        jk_grid_headings(&out->grid, headings);
+        jk_grid_end_row(&out->grid);
     }
-    jk_outlet_end_row(out);
 }
 
 void jk_outlet_text(jk_outlet *out, const char *format, ...)

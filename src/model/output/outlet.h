@@ -19,7 +19,7 @@ typedef struct jk_outlet {
 void jk_outlet_heading(jk_outlet *out, const char *title);
 JK_PAGE_FORMAT(3) void jk_outlet_fact(jk_outlet *out, const char *name, const char *format, ...);
 
-/* Starts a table. "|" separates the headings, and one that begins with ">" is over numbers. */
+/* Starts a table, with headings as jk_grid_headings takes them. */
 void jk_outlet_table(jk_outlet *out, const char *headings);
 JK_PAGE_FORMAT(2) void jk_outlet_text(jk_outlet *out, const char *format, ...);
 

@@ -5,6 +5,7 @@
 #include "model/output/outlet.h"
 #include "model/power/file.h"
 #include "model/power/scores.h"
+#include "report/document.h"
 
 enum {
     JK_TERM_NAME_SIZE = 2 * JK_HEADING_SIZE + 32
@@ -40,6 +41,3 @@ void jk_page_agreement(jk_page *page, jk_named_scores named);
 json_t *jk_errors_to_json(const jk_model_errors *errors);
 json_t *jk_scores_to_json(const jk_scores *scores);
 json_t *jk_screening_to_json(const jk_screening *screening);
-
-/* Takes both over, as jk_json_append does. */
-json_t *jk_json_merge(json_t *object, json_t *more);

@@ -18,4 +18,3 @@ JK_MUST_CHECK jk_status jk_model_from_json(const json_t *file, const char *name,
 /* These give NULL without memory. */
 json_t *jk_model_to_json(const jk_model *model);
 json_t *jk_columns_to_json(const jk_taken *columns);
-json_t *jk_numbers_to_json(const double *values, size_t count);

@@ -1,31 +1,14 @@
 #include "model/power/file.h"
+#include "report/document.h"
 #include "trace/head.h"
-
-json_t *jk_numbers_to_json(const double *values, size_t count)
-{
-    json_t *numbers = json_array();
-    for (size_t i = 0; i < count; i++)
-        numbers = jk_json_append(numbers, jk_json_number(values[i]));
-    return numbers;
-}
-
-/* As jk_json_append. */
-static json_t *with(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 json_t *jk_columns_to_json(const jk_taken *columns)
 {
     json_t *object = json_object();
     for (jk_use use = 0; use < JK_USES; use++)
         if (columns[use].name)
-            object =
-                with(object, jk_word(&jk_uses, use),
-                     json_pack("{ss ss?}", "name", columns[use].name, "unit", columns[use].unit));
+            object = jk_json_merge(object, json_pack("{s{ss ss?}}", jk_word(&jk_uses, use), "name",
+                                                     columns[use].name, "unit", columns[use].unit));
     return object;
 }
 

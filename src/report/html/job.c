@@ -16,13 +16,6 @@ static void add_member(jk_listing *table, const jk_member *member, double most_j
 {
     const jk_figures *run = jk_figures_of(member->summary);
     jk_energy total = run->has_total ? run->total : jk_energy_unknown();
-    jk_phrase notes = run->has_total ? jk_say_caveats(&total) : (jk_phrase){"no total"};
-    jk_phrase note;
-    if (member->cut_off)
-        jk_add_note(&notes, "cut off");
-    if (run->summary.exit_status > 0)
-        jk_add_note(&notes, jk_format(note.text, sizeof note.text, "exit status %d",
-                                      run->summary.exit_status));
     if (member->rank >= 0)
         jk_listing_number(table, member->rank, "%d", member->rank);
     else
@@ -33,7 +26,7 @@ static void add_member(jk_listing *table, const jk_member *member, double most_j
     jk_listing_energy(table, &total, most_j);
     jk_listing_figure(table, &total, total.mean_w, JK_QUANTITY_POWER);
     jk_listing_figure(table, &total, member->file ? total.attributed_j : NAN, JK_QUANTITY_ENERGY);
-    jk_listing_text(table, "%s", notes.text);
+    jk_listing_text(table, "%s", jk_say_member(member).text);
     jk_listing_end_row(table);
 }
 
@@ -87,11 +80,7 @@ void jk_write_job(jk_page *page, const jk_scene *scene)
     if (result->nodes.count > 1) {
         jk_page_heading(page, "Nodes");
         if (imbalance.most)
-            jk_page_paragraph(page,
-                              "%s drew the most, %.1f%% above the mean, and %s the least. The "
-                              "longest ran %.1f%% above the mean.",
-                              imbalance.most->host, imbalance.energy_pct, imbalance.least->host,
-                              imbalance.duration_pct);
+            jk_page_paragraph(page, "%s", jk_say_imbalance(imbalance).text);
         write_members(page, result, jk_result_node);
     }
     if (imbalance.most && result->nodes.count > JK_COLOURS)
@@ -99,8 +88,7 @@ void jk_write_job(jk_page *page, const jk_scene *scene)
     if (result->ranks.count) {
         jk_page_heading(page, "Ranks");
         write_members(page, result, jk_result_rank);
-        jk_page_note(page, "Own share splits a device among the ranks that recorded it, so those "
-                           "add up.");
+        jk_page_note(page, JK_OWN_SHARE_NOTE);
     }
 }
 

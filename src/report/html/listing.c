@@ -77,6 +77,7 @@ void jk_listing_end_row(jk_listing *listing)
 void jk_listing_headings(jk_listing *listing, const char *headings)
 {
     while (*headings) {
+        headings += *headings == '>';
         size_t length = strcspn(headings, "|");
         jk_listing_text(listing, "%.*s", (int)length, headings);
         headings += length + (headings[length] == '|');

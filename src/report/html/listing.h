@@ -25,7 +25,7 @@ void jk_listing_bar(jk_listing *listing, double value, double fill, const char *
 /* A short row is filled with empty cells, and a long one is cut. */
 void jk_listing_end_row(jk_listing *listing);
 
-/* The whole first row, from headings that "|" separates. */
+/* The whole first row, from headings as jk_grid_headings takes them. */
 void jk_listing_headings(jk_listing *listing, const char *headings);
 
 /* A percentage, which is not rounded to nothing. */
