@@ -159,14 +159,21 @@ bool jk_text_has(const char *text, const char *part)
     return false;
 }
 
+static int lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
+}
+
 bool jk_text_is_one_of(const char *text, const char *words)
 {
-    size_t length = strlen(text);
     while (*words) {
-        size_t word = strcspn(words, " ");
-        if (word == length && strncasecmp_l(text, words, length, jk_c_locale()) == 0)
+        const char *at = text;
+        for (; *words && *words != ' ' && lower(*words) == lower(*at); words++)
+            at++;
+        if (!*at && (!*words || *words == ' '))
             return true;
-        words += word + (words[word] == ' ');
+        while (*words && *words++ != ' ')
+            continue;
     }
     return false;
 }

@@ -48,8 +48,9 @@ static void export(const subject *on)
                                  .resample_s = resample_s(on),
                                  .analysis = on->analysis,
                                  .overwrite = true};
+    int64_t ends_ns[2];
     if (!fuzz_ok(jk_export(on->trace, path.text, &options, &fuzz_error)) ||
-        !jk_text_is_one_of(on->use, "csv jk"))
+        !jk_text_is_one_of(on->use, "csv jk") || !jk_trace_extent(on->trace, ends_ns, ends_ns + 1))
         return;
     jk_trace *again = NULL;
     if (jk_trace_read(path.text, NULL, &again, &fuzz_error) != JK_OK)

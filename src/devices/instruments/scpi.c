@@ -3,30 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "devices/instruments/transport.h"
+#include "devices/instruments/scpi_reply.h"
 
 enum {
-    LONGEST_LINE = 4096,
     MOST_ERRORS = 64
-};
-
-struct jk_scpi {
-    jk_link link;
-    const char *name;
-    jk_identity identity;
-    bool opened_before;
-    char failure[1024]; /* or "" */
-    char command[256];  /* the latest, for messages */
-    char line[LONGEST_LINE];
-    char buffer[LONGEST_LINE]; /* what has been received of the reply in hand */
-    size_t used;
-    size_t filled;
-    bool ended;
 };
 
 void jk_scpi_fail(jk_scpi *scpi, const char *format, ...)
@@ -105,8 +89,7 @@ void jk_scpi_send(jk_scpi *scpi, const char *format, ...)
     va_end(arguments);
 }
 
-/* Up to `size` bytes of the reply; none only at its end. */
-static const char *take(jk_scpi *scpi, char *bytes, size_t size, size_t *got)
+const char *jk_scpi_take(jk_scpi *scpi, char *bytes, size_t size, size_t *got)
 {
     jk_link *link = &scpi->link;
     *got = 0;
@@ -125,12 +108,11 @@ static const char *take(jk_scpi *scpi, char *bytes, size_t size, size_t *got)
     return NULL;
 }
 
-/* Reads into `line` up to `last`, which is dropped, or to the reply's end. */
-static const char *take_until(jk_scpi *scpi, char last)
+const char *jk_scpi_take_until(jk_scpi *scpi, char last)
 {
     int64_t deadline_ns = jk_now_ns() + 2 * scpi->link.timeout_ns;
     for (size_t length = 0, got = 0; length < sizeof scpi->line; length++) {
-        const char *cause = take(scpi, &scpi->line[length], 1, &got);
+        const char *cause = jk_scpi_take(scpi, &scpi->line[length], 1, &got);
         if (cause || !got || scpi->line[length] == last) {
             scpi->line[length] = '\0';
             return cause;
@@ -146,14 +128,14 @@ static void explain_silence(jk_scpi *scpi)
 {
     int64_t usual_ns = scpi->link.timeout_ns;
     scpi->link.timeout_ns = usual_ns < JK_NS_PER_S ? usual_ns : JK_NS_PER_S;
-    if (transmit(scpi, "SYST:ERR?") || take_until(scpi, '\n'))
+    if (transmit(scpi, "SYST:ERR?") || jk_scpi_take_until(scpi, '\n'))
         jk_wire_close(&scpi->link.descriptor);
     else if (strtol(scpi->line, NULL, 10) != 0)
         jk_text_append(scpi->failure, sizeof scpi->failure, "; it reports ", scpi->line);
     scpi->link.timeout_ns = usual_ns;
 }
 
-static void give_up(jk_scpi *scpi, const char *cause)
+void jk_scpi_give_up(jk_scpi *scpi, const char *cause)
 {
     break_off(scpi, cause);
     if (cause == jk_wire_timed_out)
@@ -163,9 +145,10 @@ static void give_up(jk_scpi *scpi, const char *cause)
 __attribute__((format(printf, 2, 0))) static const char *ask(jk_scpi *scpi, const char *format,
                                                              va_list arguments)
 {
-    const char *cause = send_command(scpi, format, arguments) ? take_until(scpi, '\n') : NULL;
+    const char *cause =
+        send_command(scpi, format, arguments) ? jk_scpi_take_until(scpi, '\n') : NULL;
     if (cause)
-        give_up(scpi, cause);
+        jk_scpi_give_up(scpi, cause);
     return *scpi->failure ? "" : jk_text_trim(scpi->line);
 }
 
@@ -198,103 +181,6 @@ double jk_scpi_number(jk_scpi *scpi, const char *format, ...)
     return jk_scpi_scan(&reply);
 }
 
-static const char *take_all(jk_scpi *scpi, char *bytes, size_t size, size_t *done)
-{
-    const char *cause = NULL;
-    size_t got = 0;
-    for (*done = 0; *done < size && !cause; *done += got)
-        if (!(cause = take(scpi, bytes + *done, size - *done, &got)) && !got)
-            return "its reply ended too soon";
-    return cause;
-}
-
-/* "#", a digit, and that many digits; or R&S's "#(COUNT)". SIZE_MAX for "#0", which has no count.
- */
-static const char *take_count(jk_scpi *scpi, size_t *count)
-{
-    static const char no_block[] = "its reply is not a binary block";
-    char start[2] = "";
-    size_t got = 0;
-    const char *cause = take_all(scpi, start, sizeof start, &got);
-    if (cause || start[0] != '#' || (start[1] != '(' && !jk_is_digit(start[1])))
-        return cause ? cause : no_block;
-    *count = SIZE_MAX;
-    if (start[1] == '0')
-        return NULL;
-    if (start[1] == '(') {
-        cause = take_until(scpi, ')');
-    } else {
-        cause = take_all(scpi, scpi->line, (size_t)(start[1] - '0'), &got);
-        scpi->line[got] = '\0';
-    }
-    size_t digits = strspn(scpi->line, "0123456789");
-    if (cause || digits == 0 || digits > 18 || scpi->line[digits])
-        return cause ? cause : no_block;
-    *count = strtoull(scpi->line, NULL, 10);
-    return NULL;
-}
-
-static const char too_long[] = "its block is longer than it can be";
-
-/* It runs to the end of the message, which raw TCP does not mark. */
-static const char *take_open_block(jk_scpi *scpi, jk_scpi_block *block)
-{
-    char *bytes = block->bytes;
-    const char *cause = NULL;
-    size_t got = 0;
-    do {
-        cause = take(scpi, bytes + block->size, block->room - block->size, &got);
-        block->size += got;
-    } while (got && !cause && block->size < block->room);
-    if (block->size == block->room) {
-        block->size = 0;
-        return too_long;
-    }
-    block->size -= !cause && block->size && bytes[block->size - 1] == '\n';
-    return cause;
-}
-
-static const char *take_block(jk_scpi *scpi, size_t limit, jk_scpi_block *block)
-{
-    size_t count = 0;
-    const char *cause = take_count(scpi, &count);
-    if (cause || count == SIZE_MAX)
-        return cause ? cause : take_open_block(scpi, block);
-    if (count > limit)
-        return too_long;
-    if ((cause = take_all(scpi, block->bytes, count, &block->size)))
-        return cause;
-    cause = take_until(scpi, '\n');
-    if (cause || !*jk_text_trim(scpi->line))
-        return cause;
-    block->size = 0;
-    return "its block is longer than it says";
-}
-
-jk_scpi_block jk_scpi_download(jk_scpi *scpi, const char *query, size_t limit)
-{
-    /* Mapped, so that only what is used costs memory and all of it goes back to the system: malloc
-     * would keep it, and add to the peak of the analysis that follows. */
-    jk_scpi_block block = {.room = limit + 2};
-    block.bytes = mmap(NULL, block.room, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (block.bytes == MAP_FAILED) {
-        jk_scpi_fail(scpi, "%s: out of memory", query);
-        return (jk_scpi_block){0};
-    }
-    jk_scpi_send(scpi, "%s", query);
-    const char *cause = *scpi->failure ? NULL : take_block(scpi, limit, &block);
-    if (cause)
-        give_up(scpi, cause);
-    return block;
-}
-
-void jk_scpi_block_free(jk_scpi_block block)
-{
-    if (block.bytes)
-        munmap(block.bytes, block.room);
-}
-
 void jk_scpi_confirm(jk_scpi *scpi)
 {
     char errors[768] = "";
@@ -313,7 +199,7 @@ void jk_scpi_wake(jk_scpi *scpi)
 {
     if (*scpi->failure || scpi->link.descriptor < 0)
         return;
-    if (transmit(scpi, "*IDN?") || take_until(scpi, '\n'))
+    if (transmit(scpi, "*IDN?") || jk_scpi_take_until(scpi, '\n'))
         jk_wire_close(&scpi->link.descriptor);
 }
 
