@@ -21,6 +21,7 @@ void jk_curve_free(jk_curve *curve)
     free(curve->energy_j);
     free(curve->gap_s);
     free(curve->block_peak_w);
+    free(curve->gaps.items);
     free(curve->block_energy_j);
     free(curve->block_scatter_j2);
     if (curve->view)
@@ -59,6 +60,10 @@ void jk_curve_add_energy(jk_curve *curve, double time_s, double energy_j, bool a
 
 size_t jk_curve_stretch_end(const jk_curve *curve, size_t first)
 {
+    if (curve->view) {
+        size_t next = jk_curve_gaps_before(curve, first);
+        return next < curve->gaps.count ? curve->gaps.items[next].point : curve->count;
+    }
     size_t end = first + 1;
     while (end < curve->count && !jk_curve_gap_before(curve, end))
         end++;
@@ -100,7 +105,8 @@ static bool copy_view(const jk_curve *curve, double gain, double offset_w, jk_cu
         return false;
     jk_curve_read(curve, 0, curve->count, copy->time_s, copy->power_w);
     for (size_t i = 0; i < curve->count; i++)
-        jk_curve_add(copy, copy->time_s[i], gain * copy->power_w[i] + offset_w, false);
+        jk_curve_add(copy, copy->time_s[i], gain * copy->power_w[i] + offset_w,
+                     jk_curve_gap_before(curve, i));
     jk_curve_finish(copy);
     return true;
 }

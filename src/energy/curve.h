@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/array.h"
+
 typedef struct jk_interval {
     double start_s;
     double end_s;
@@ -25,6 +27,12 @@ typedef struct jk_curve_view {
     void (*free)(struct jk_curve_view *view);
 } jk_curve_view;
 
+/* A gap in a curve that is not stored. */
+typedef struct jk_curve_gap {
+    size_t point;   /* that ends it */
+    double until_s; /* the time in gaps up to that point */
+} jk_curve_gap;
+
 /* A zeroed curve is empty. */
 typedef struct jk_curve {
     size_t count;
@@ -36,16 +44,25 @@ typedef struct jk_curve {
     double *power_w;
     double *energy_j; /* since the first point, gaps left out */
     double *gap_s;    /* the time in gaps since the first point */
-    /* ...or it has a view, and then no gap. */
+    /* ...or it has a view, and then few gaps. */
     jk_curve_view *view;
+    JK_ARRAY(jk_curve_gap) gaps;
     double *block_energy_j;   /* up to each block's first point */
     double *block_scatter_j2; /* likewise; see scatter.h */
 } jk_curve;
 
-/* Gives a curve that has its count a view, which it takes over. `*whole` is false if a point is not
- * a number or a step is longer than `longest_s`; the curve is then good only for jk_curve_read.
- * False without memory. */
-bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole);
+/* A curve that has its count and its view is given its gaps, in order, and then summed.
+ * `*whole` is false if a point is not a number, or a step that is no
+ * gap is longer than `longest_s`; the curve is then good only for jk_curve_read. Both are false
+ * without memory. */
+bool jk_curve_add_gap(jk_curve *curve, size_t point);
+bool jk_curve_sum_blocks(jk_curve *curve, double longest_s, bool *whole);
+
+/* The number of a view's gaps that end no later than a point. */
+size_t jk_curve_gaps_before(const jk_curve *curve, size_t point);
+
+/* Moves the times of some of a view's points, so that the gaps between them take none. */
+void jk_curve_close_gaps(const jk_curve *curve, size_t first, size_t count, double *time_s);
 
 /* Gives a curve with a view its arrays instead. False without memory. */
 bool jk_curve_store(jk_curve *curve);
@@ -88,15 +105,29 @@ static inline double jk_curve_power(const jk_curve *curve, size_t point)
     return power_w;
 }
 
+/* The time in gaps up to a point. */
+static inline double jk_curve_gaps_until_s(const jk_curve *curve, size_t point)
+{
+    if (!curve->view)
+        return curve->gap_s[point];
+    size_t before = curve->gaps.count ? jk_curve_gaps_before(curve, point) : 0;
+    return before ? curve->gaps.items[before - 1].until_s : 0;
+}
+
+static inline bool jk_curve_has_gap(const jk_curve *curve, size_t from_point, size_t to_point)
+{
+    return jk_curve_gaps_until_s(curve, from_point) != jk_curve_gaps_until_s(curve, to_point);
+}
+
 static inline bool jk_curve_gap_before(const jk_curve *curve, size_t point)
 {
-    return point == 0 || (!curve->view && curve->gap_s[point] != curve->gap_s[point - 1]);
+    return point == 0 || jk_curve_has_gap(curve, point - 1, point);
 }
 
 /* The time in all its gaps. */
 static inline double jk_curve_gaps_s(const jk_curve *curve)
 {
-    return curve->count && !curve->view ? curve->gap_s[curve->count - 1] : 0;
+    return curve->count ? jk_curve_gaps_until_s(curve, curve->count - 1) : 0;
 }
 
 /* From its first point to its last. It must have one. */

@@ -3,15 +3,45 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "energy/result.h"
+
+/* Points of the densest part that follow one another in the sum too. A gap lies between two runs.
+ */
+typedef struct run {
+    size_t point; /* the first, in the sum */
+    size_t from;  /* and in that part */
+} run;
+
 typedef struct sum_view {
     jk_curve_view view;
     bool owns_parts;
     bool known_only;
     size_t densest;
-    size_t first; /* the densest part's point at which the sum starts */
+    JK_ARRAY(run) runs;
     size_t count;
     jk_curve parts[];
 } sum_view;
+
+static void read_densest(const sum_view *sum, size_t first, size_t count, double *time_s,
+                         double *power_w)
+{
+    const run *runs = sum->runs.items;
+    size_t low = 0;
+    for (size_t high = sum->runs.count; low + 1 < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (runs[middle].point <= first)
+            low = middle;
+        else
+            high = middle;
+    }
+    for (size_t at = 0, end = 0; at < count; at = end, low++) {
+        end = low + 1 < sum->runs.count && runs[low + 1].point < first + count
+                  ? runs[low + 1].point - first
+                  : count;
+        jk_curve_read(&sum->parts[sum->densest], runs[low].from + first + at - runs[low].point,
+                      end - at, time_s + at, power_w ? power_w + at : NULL);
+    }
+}
 
 static void read_sum(const jk_curve_view *view, size_t first, size_t count, double *time_s,
                      double *power_w)
@@ -20,7 +50,7 @@ static void read_sum(const jk_curve_view *view, size_t first, size_t count, doub
     double own_s[JK_CURVE_BLOCK];
     double part_w[JK_CURVE_BLOCK];
     time_s = time_s ? time_s : own_s;
-    jk_curve_read(&sum->parts[sum->densest], sum->first + first, count, time_s, power_w);
+    read_densest(sum, first, count, time_s, power_w);
     for (size_t i = 0; power_w && sum->known_only && i < count; i++)
         power_w[i] = power_w[i] > 0 ? power_w[i] : 0;
     for (size_t part = 0; power_w && part < sum->count; part++) {
@@ -37,6 +67,7 @@ static void free_sum(jk_curve_view *view)
     sum_view *sum = (sum_view *)view;
     for (size_t i = 0; sum->owns_parts && i < sum->count; i++)
         jk_curve_free(&sum->parts[i]);
+    free(sum->runs.items);
     free(sum);
 }
 
@@ -48,53 +79,73 @@ static sum_view *new_view(size_t count)
     return view;
 }
 
-/* Chooses the sum's points. */
-static void lay_out(sum_view *view, jk_curve *sum)
+typedef JK_ARRAY(jk_interval) intervals;
+
+/* The time before a part, in its gaps and after it. */
+static bool add_unknown(intervals *unknown, const jk_curve *part, bool with_gaps)
 {
-    jk_interval common = {-INFINITY, INFINITY};
-    for (size_t i = 0; i < view->count; i++) {
-        const jk_curve *part = &view->parts[i];
-        jk_interval own = part->count ? jk_curve_extent(part) : (jk_interval){INFINITY, -INFINITY};
-        if (!view->known_only)
-            common =
-                (jk_interval){fmax(common.start_s, own.start_s), fmin(common.end_s, own.end_s)};
-        view->densest = part->count > view->parts[view->densest].count ? i : view->densest;
+    double since_s = -INFINITY;
+    for (size_t first = 0, end = 0; first < part->count; first = end) {
+        end = with_gaps && jk_curve_gaps_s(part) > 0 ? jk_curve_stretch_end(part, first)
+                                                     : part->count;
+        if (!JK_PUSH(*unknown, (jk_interval){since_s, jk_curve_time(part, first)}))
+            return false;
+        since_s = jk_curve_time(part, end - 1);
     }
+    return JK_PUSH(*unknown, (jk_interval){since_s, INFINITY});
+}
+
+static bool add_run(sum_view *view, jk_interval time, jk_curve *sum)
+{
     const jk_curve *densest = &view->parts[view->densest];
-    size_t end = jk_curve_find(densest, nextafter(common.end_s, INFINITY));
-    view->first = jk_curve_find(densest, common.start_s);
-    *sum = (jk_curve){.count = end > view->first ? end - view->first : 0,
-                      .stepped = densest->stepped,
-                      .step_s = densest->step_s};
+    size_t first = jk_curve_find(densest, time.start_s);
+    size_t end = jk_curve_find(densest, nextafter(time.end_s, INFINITY));
+    if (end <= first)
+        return true;
+    sum->count += end - first;
+    return JK_PUSH(view->runs, (run){sum->count - (end - first), first});
+}
+
+/* Chooses the sum's points: those of the densest part at which all are known. A sum of steps keeps
+ * those in gaps too, since a step may begin at one. */
+static bool lay_out(sum_view *view, bool stepped, jk_curve *sum)
+{
+    for (size_t i = 0; i < view->count; i++)
+        view->densest = view->parts[i].count > view->parts[view->densest].count ? i : view->densest;
+    sum->stepped = stepped || view->parts[view->densest].stepped;
+    sum->step_s = view->parts[view->densest].step_s;
+    if (view->known_only)
+        return add_run(view, (jk_interval){-INFINITY, INFINITY}, sum);
+    intervals unknown = {0};
+    bool allocated = true;
+    for (size_t i = 0; allocated && i < view->count; i++)
+        allocated = add_unknown(&unknown, &view->parts[i], !stepped);
+    size_t count = jk_unite(unknown.items, unknown.count);
+    for (size_t i = 1; allocated && i < count; i++)
+        allocated =
+            add_run(view, (jk_interval){unknown.items[i - 1].end_s, unknown.items[i].start_s}, sum);
+    free(unknown.items);
+    return allocated;
 }
 
 /* Step by step, which is exact whatever kinds of curves the parts are, and finds their gaps. */
-static bool store_sum(const sum_view *view, bool stepped, jk_curve *sum)
+static bool store_steps(const sum_view *view, jk_curve *sum)
 {
     size_t count = sum->count;
-    *sum = (jk_curve){.stepped = stepped, .step_s = sum->step_s};
+    sum->count = 0;
     if (!jk_curve_reserve(sum, count))
         return false;
-    for (size_t first = 0; first < count; first += JK_CURVE_BLOCK)
-        read_sum(&view->view, first, jk_block_of(first, count), sum->time_s + first,
-                 stepped ? NULL : sum->power_w + first);
+    read_densest(view, 0, count, sum->time_s, NULL);
     double before_s = sum->time_s[0];
     for (size_t i = 0; i < count; i++) {
         jk_interval step = {before_s, sum->time_s[i]};
         jk_tally all = {0};
         for (size_t part = 0; part < view->count; part++) {
-            if (!stepped && jk_curve_gaps_s(&view->parts[part]) == 0)
-                continue;
             jk_tally own = jk_curve_tally(&view->parts[part], &step, 1);
             all.energy_j += own.energy_j;
             all.gap_s += own.gap_s;
         }
-        if (stepped)
-            jk_curve_add_energy(sum, step.end_s, all.energy_j, all.gap_s > 1e-9);
-        else if (isfinite(sum->power_w[i]))
-            jk_curve_add(sum, step.end_s, sum->power_w[i], all.gap_s > 1e-9);
-        else
-            continue;
+        jk_curve_add_energy(sum, step.end_s, all.energy_j, all.gap_s > 1e-9);
         before_s = step.end_s;
     }
     jk_curve_finish(sum);
@@ -107,22 +158,23 @@ static bool add_up(sum_view *view, jk_curve *sum)
     *sum = (jk_curve){0};
     if (!view)
         return false;
-    if (view->count)
-        lay_out(view, sum);
     bool stepped = false;
-    bool gaps = false;
-    for (size_t i = 0; i < view->count && !view->known_only; i++) {
+    for (size_t i = 0; i < view->count && !view->known_only; i++)
         stepped |= view->parts[i].stepped;
-        gaps |= jk_curve_gaps_s(&view->parts[i]) > 0;
-    }
-    if (stepped || gaps) {
-        bool allocated = store_sum(view, stepped, sum);
+    bool allocated = view->count == 0 || lay_out(view, stepped, sum);
+    if (stepped || !allocated) {
+        allocated = allocated && store_steps(view, sum);
         free_sum(&view->view);
+        if (!allocated)
+            jk_curve_free(sum);
         return allocated;
     }
+    sum->view = &view->view;
+    for (size_t i = 1; allocated && i < view->runs.count; i++)
+        allocated = jk_curve_add_gap(sum, view->runs.items[i].point);
     bool whole = false;
-    return jk_curve_set_view(sum, &view->view, INFINITY, &whole) &&
-           (sum->count >= JK_LONG_CURVE || jk_curve_store(sum));
+    return allocated && (sum->count < JK_LONG_CURVE ? jk_curve_store(sum)
+                                                    : jk_curve_sum_blocks(sum, INFINITY, &whole));
 }
 
 static bool add_borrowed(const jk_curve *const *parts, size_t count, bool known_only, jk_curve *sum)

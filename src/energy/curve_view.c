@@ -1,4 +1,4 @@
-/* The one pass over a curve that is not stored, which sums each block of it. */
+/* A curve that is not stored: its gaps, and the one pass that sums each block of it. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,6 +16,37 @@ typedef struct pass {
     double longest_s;
 } pass;
 
+bool jk_curve_add_gap(jk_curve *curve, size_t point)
+{
+    double length_s = jk_curve_time(curve, point) - jk_curve_time(curve, point - 1);
+    double before_s = jk_curve_gaps_s(curve);
+    return length_s == 0 || JK_PUSH(curve->gaps, (jk_curve_gap){point, before_s + length_s});
+}
+
+size_t jk_curve_gaps_before(const jk_curve *curve, size_t point)
+{
+    size_t low = 0;
+    for (size_t high = curve->gaps.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (curve->gaps.items[middle].point <= point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void jk_curve_close_gaps(const jk_curve *curve, size_t first, size_t count, double *time_s)
+{
+    for (size_t gap = jk_curve_gaps_before(curve, first);
+         gap < curve->gaps.count && curve->gaps.items[gap].point < first + count; gap++) {
+        size_t after = curve->gaps.items[gap].point - first;
+        double length_s = time_s[after] - time_s[after - 1];
+        for (size_t i = after; i < count; i++)
+            time_s[i] -= length_s;
+    }
+}
+
 /* Notes its peak, and in the next block's place its own sums. Its energy is NaN if it is not whole.
  */
 JK_VECTORISED static void sum_block(const jk_curve *curve, size_t block, double longest_s)
@@ -24,6 +55,7 @@ JK_VECTORISED static void sum_block(const jk_curve *curve, size_t block, double 
     size_t first = block * JK_CURVE_BLOCK;
     size_t own = jk_block_of(first, curve->count);
     jk_neighbourhood_read(&near, curve, first, own);
+    jk_curve_close_gaps(curve, near.first, near.count, near.time_s);
     /* From its first point to the next block's, where the last step ends. */
     size_t count = near.count - (first - near.first);
     const double *time_s = near.time_s + (first - near.first);
@@ -53,11 +85,10 @@ static void sum_part(void *context, size_t part)
         sum_block(own->curve, block, own->longest_s);
 }
 
-bool jk_curve_set_view(jk_curve *curve, jk_curve_view *view, double longest_s, bool *whole)
+bool jk_curve_sum_blocks(jk_curve *curve, double longest_s, bool *whole)
 {
     pass own = {curve, (curve->count + JK_CURVE_BLOCK - 1) / JK_CURVE_BLOCK, longest_s};
     size_t count = curve->count / JK_CURVE_BLOCK + 2;
-    curve->view = view;
     curve->block_peak_w = calloc(count, sizeof(double));
     curve->block_energy_j = calloc(count, sizeof(double));
     curve->block_scatter_j2 = calloc(count, sizeof(double));

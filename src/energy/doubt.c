@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "energy/derivative.h"
+#include "energy/questions.h"
 #include "energy/scatter.h"
 
 typedef struct doubter {
@@ -15,6 +16,8 @@ typedef struct doubter {
     double lag_s;       /* that is not corrected, or only may be there */
     double lag_stdev_s; /* of the part that is corrected */
     double *scatter_j2; /* up to each block, from what happens between instant readings */
+    jk_question *questions;
+    double *lag_w; /* for each of those: the sum of lag_effect_w */
 } doubter;
 
 static double power_near(const jk_curve *curve, double time_s)
@@ -70,31 +73,37 @@ static double lag_effect_w(const doubter *state, jk_interval time)
     return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
 }
 
-static void answer(const doubter *state, jk_question *question)
+static void doubt_interval(void *context, size_t question, size_t interval)
 {
-    double lag_w = 0;
-    for (size_t i = 0; i < question->interval_count; i++) {
-        jk_interval time = question->intervals[i];
-        doubt_edge(state, time.start_s, 1, time.end_s - time.start_s, &question->doubt);
-        doubt_edge(state, time.end_s, -1, time.end_s - time.start_s, &question->doubt);
-        if (state->lag_s > 0 || state->lag_stdev_s > 0)
-            lag_w += lag_effect_w(state, time);
-        if (state->scatter_j2)
-            question->doubt.noise_j2 +=
-                fmax(0, jk_scatter_before(state->raw, state->scatter_j2, time.end_s) -
-                            jk_scatter_before(state->raw, state->scatter_j2, time.start_s));
+    const doubter *state = context;
+    jk_interval time = state->questions[question].intervals[interval];
+    jk_doubt *doubt = &state->questions[question].doubt;
+    doubt_edge(state, time.start_s, 1, time.end_s - time.start_s, doubt);
+    doubt_edge(state, time.end_s, -1, time.end_s - time.start_s, doubt);
+    if (state->lag_s > 0 || state->lag_stdev_s > 0)
+        state->lag_w[question] += lag_effect_w(state, time);
+    if (state->scatter_j2)
+        doubt->noise_j2 += jk_scatter_over(state->raw, state->scatter_j2, time);
+}
+
+static void answer(doubter *state, const jk_channel *channel, size_t count)
+{
+    jk_each_interval(state->questions, count, doubt_interval, state);
+    for (size_t i = 0; i < count; i++) {
+        jk_question *question = &state->questions[i];
+        /* That is the error itself, so the bound needs some room beyond it. */
+        question->doubt.bias_j += 1.25 * fabs(state->lag_w[i]) * state->lag_s;
+        question->doubt.response_j2 += pow(state->lag_w[i] * state->lag_stdev_s, 2);
+        if (!state->raw->stepped)
+            question->doubt.noise_j2 += pow(channel->step * question->duration_s, 2) / 12;
     }
-    /* That is the error itself, so the bound needs some room beyond it. */
-    question->doubt.bias_j += 1.25 * fabs(lag_w) * state->lag_s;
-    question->doubt.response_j2 += pow(lag_w * state->lag_stdev_s, 2);
 }
 
 bool jk_doubt_integrals(const jk_curve *raw, const jk_curve *curve, const jk_channel *channel,
                         jk_response response, jk_question *questions, size_t count)
 {
-    doubter state = {raw, curve, .scatter_j2 = raw->stepped ? NULL : jk_scatter_sums(raw)};
-    if (!raw->stepped && !state.scatter_j2)
-        return false;
+    doubter state = {raw, curve, .scatter_j2 = raw->stepped ? NULL : jk_scatter_sums(raw),
+                     .questions = questions, .lag_w = calloc(count + 1, sizeof(double))};
     if (curve != raw) {
         state.blur_s = jk_derivative_blur_s(response);
         state.lag_stdev_s = hypot(channel->response_stdev_s, channel->delay_stdev_s);
@@ -110,11 +119,10 @@ bool jk_doubt_integrals(const jk_curve *raw, const jk_curve *curve, const jk_cha
         state.stale_s =
             fmax(response.update_s / 4,
                  channel->origin == JK_ORIGIN_ESTIMATED ? 0.01 : fmin(1e-3, raw->step_s));
-    for (size_t i = 0; raw->count && i < count; i++) {
-        answer(&state, &questions[i]);
-        if (!raw->stepped)
-            questions[i].doubt.noise_j2 += pow(channel->step * questions[i].duration_s, 2) / 12;
-    }
+    bool allocated = state.lag_w && (raw->stepped || state.scatter_j2);
+    if (allocated && raw->count)
+        answer(&state, channel, count);
     free(state.scatter_j2);
-    return true;
+    free(state.lag_w);
+    return allocated;
 }

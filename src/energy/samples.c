@@ -4,6 +4,31 @@
 
 #include "base/clock.h"
 
+static int by_start(const void *a, const void *b)
+{
+    return JK_COMPARE(((const jk_gap *)a)->start_ns, ((const jk_gap *)b)->start_ns);
+}
+
+bool jk_breaks_find(jk_breaks *breaks, const jk_trace *trace, size_t series)
+{
+    const jk_series *rows = &trace->series.items[series];
+    JK_ARRAY(jk_gap) own = {0};
+    bool allocated = true;
+    *breaks = (jk_breaks){0};
+    for (size_t i = 0; allocated && i < trace->gaps.count; i++)
+        allocated = trace->gaps.items[i].series != series || JK_PUSH(own, trace->gaps.items[i]);
+    jk_sort(own.items, own.count, sizeof *own.items, by_start);
+    for (size_t i = 0, row = 1; i < own.count; i++) {
+        size_t first = jk_series_find(rows, own.items[i].start_ns + 1);
+        for (row = first > row ? first : row; allocated && row < jk_series_count(rows) &&
+                                              jk_series_time(rows, row - 1) < own.items[i].end_ns;
+             row++)
+            allocated = JK_PUSH(*breaks, (jk_break){row, own.items[i].cause});
+    }
+    free(own.items);
+    return allocated;
+}
+
 static void take_track(jk_samples *samples, const jk_track *track)
 {
     if (!track || track->values.count == 0)
@@ -44,6 +69,8 @@ bool jk_samples_open(jk_samples *samples, const jk_trace *trace, const jk_track 
     if (read && !jk_track_unpack(trace, read))
         return false;
     take_track(samples, read);
+    if (samples->count && !jk_breaks_find(&samples->breaks, trace, samples->series))
+        return false;
     if (!derived || samples->count == 0)
         return true;
     samples->derived = calloc(samples->count, sizeof *samples->derived);
@@ -60,18 +87,22 @@ bool jk_samples_open(jk_samples *samples, const jk_trace *trace, const jk_track 
 void jk_samples_close(jk_samples *samples)
 {
     free(samples->derived);
+    free(samples->breaks.items);
     *samples = (jk_samples){0};
 }
 
 const char *jk_samples_gap(const jk_samples *samples, size_t before, size_t after)
 {
-    for (size_t i = 0; i < samples->trace->gaps.count; i++) {
-        const jk_gap *gap = &samples->trace->gaps.items[i];
-        if (gap->series == samples->series && gap->start_ns < samples->times_ns[after] &&
-            gap->end_ns > samples->times_ns[before])
-            return gap->cause;
+    const jk_break *all = samples->breaks.items;
+    size_t low = 0;
+    for (size_t high = samples->breaks.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (all[middle].row <= before)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return NULL;
+    return low < samples->breaks.count && all[low].row <= after ? all[low].cause : NULL;
 }
 
 bool jk_faults_note_gap(jk_faults *faults, const char *cause)

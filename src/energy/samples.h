@@ -3,6 +3,17 @@
 
 #include "trace/trace.h"
 
+/* A step between two rows of a series that a recorded gap reaches into. */
+typedef struct jk_break {
+    size_t row; /* that ends it */
+    const char *cause;
+} jk_break;
+
+typedef JK_ARRAY(jk_break) jk_breaks;
+
+/* In order, and each once. False without memory; free their `items` in any case. */
+bool jk_breaks_find(jk_breaks *breaks, const jk_trace *trace, size_t series);
+
 typedef struct jk_samples {
     const jk_trace *trace;
     const jk_channel *channel;
@@ -14,6 +25,7 @@ typedef struct jk_samples {
     bool polled;
     double step_s;   /* the median */
     double *derived; /* owned */
+    jk_breaks breaks;
 } jk_samples;
 
 /* False without memory. */

@@ -22,7 +22,8 @@ JK_VECTORISED static double scatter_of(const jk_neighbourhood *near, const jk_cu
     for (size_t i = 1; i < end; i++)
         off_j[i] = (power_w[i] - (power_w[i - 1] + power_w[i + 1]) / 2) *
                    (time_s[i + 1] - time_s[i - 1]) / 2;
-    for (size_t i = 1; jk_curve_gaps_s(curve) > 0 && i < end; i++)
+    bool broken = end > 0 && jk_curve_has_gap(curve, near->first, near->first + end);
+    for (size_t i = 1; broken && i < end; i++)
         if (jk_curve_gap_before(curve, near->first + i) ||
             jk_curve_gap_before(curve, near->first + i + 1))
             off_j[i] = 0;
@@ -59,9 +60,14 @@ double *jk_scatter_sums(const jk_curve *curve)
     return sums;
 }
 
-double jk_scatter_before(const jk_curve *curve, const double *sums, double time_s)
+double jk_scatter_over(const jk_curve *curve, const double *sums, jk_interval time)
 {
-    size_t point = jk_curve_find(curve, time_s);
-    size_t rest = point % JK_CURVE_BLOCK;
-    return sums[point / JK_CURVE_BLOCK] + scatter_from(curve, point - rest, rest);
+    size_t first = jk_curve_find(curve, time.start_s);
+    size_t end = jk_curve_find(curve, time.end_s);
+    if (end - first <= JK_CURVE_BLOCK)
+        return end > first ? scatter_from(curve, first, end - first) : 0;
+    size_t head = (JK_CURVE_BLOCK - first % JK_CURVE_BLOCK) % JK_CURVE_BLOCK;
+    size_t tail = end % JK_CURVE_BLOCK;
+    return scatter_from(curve, first, head) + scatter_from(curve, end - tail, tail) +
+           (sums[end / JK_CURVE_BLOCK] - sums[(first + head) / JK_CURVE_BLOCK]);
 }

@@ -21,5 +21,5 @@ double jk_neighbourhood_scatter(const jk_neighbourhood *near, const jk_curve *cu
 /* The scatter up to each block's first point. The caller frees it; NULL without memory. */
 double *jk_scatter_sums(const jk_curve *curve);
 
-/* Of the points before a time. */
-double jk_scatter_before(const jk_curve *curve, const double *sums, double time_s);
+/* Of the points from a time's start to just before its end. */
+double jk_scatter_over(const jk_curve *curve, const double *sums, jk_interval time);

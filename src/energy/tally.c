@@ -55,6 +55,7 @@ static double energy_to_point(const jk_curve *curve, size_t point)
     double power_w[JK_CURVE_BLOCK];
     size_t count = point % JK_CURVE_BLOCK + 1;
     jk_curve_read(curve, point + 1 - count, count, time_s, power_w);
+    jk_curve_close_gaps(curve, point + 1 - count, count, time_s);
     return curve->block_energy_j[point / JK_CURVE_BLOCK] +
            jk_points_energy(curve->stepped, time_s, power_w, count);
 }
@@ -99,7 +100,7 @@ static double energy_to(const jk_curve *curve, place at)
 
 static double gaps_to(const jk_curve *curve, place at)
 {
-    return curve->view ? 0 : curve->gap_s[at.next] - (in_gap(curve, at) ? at.before_s : 0);
+    return jk_curve_gaps_until_s(curve, at.next) - (in_gap(curve, at) ? at.before_s : 0);
 }
 
 static double within(jk_interval extent, double time_s)
@@ -117,7 +118,6 @@ void jk_curve_sample(const jk_curve *curve, const double *time_s, size_t count, 
 {
     double own_s[JK_CURVE_BLOCK + 2];
     double own_w[JK_CURVE_BLOCK + 2];
-    bool gapless = jk_curve_gaps_s(curve) == 0;
     for (size_t i = 0; i < count;) {
         size_t next = jk_curve_find(curve, time_s[i]);
         if (next == 0 || next == curve->count) {
@@ -129,6 +129,7 @@ void jk_curve_sample(const jk_curve *curve, const double *time_s, size_t count, 
         size_t first = next - 1;
         size_t read = count - i + 2 < curve->count - first ? count - i + 2 : curve->count - first;
         jk_curve_read(curve, first, read, own_s, own_w);
+        bool gapless = !jk_curve_has_gap(curve, first, first + read - 1);
         for (size_t k = 1; i < count && time_s[i] <= own_s[read - 1]; i++) {
             while (own_s[k] < time_s[i])
                 k++;

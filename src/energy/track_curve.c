@@ -14,16 +14,29 @@ typedef struct sample_view {
     size_t tracks[2];
 } sample_view;
 
-/* One unbroken beat needs no division for each row, which would take a third of a scope's analysis.
- */
+/* A beat needs no division for each row, which would take a third of a scope's analysis. */
+JK_VECTORISED static void read_beats(const jk_trace *trace, const jk_series *series, size_t first,
+                                     int count, double *time_s)
+{
+    const jk_stored_beat *last = &series->beats.items[series->beats.count - 1];
+    const jk_stored_beat *own = jk_series_beat(series, first);
+    for (int from = 0, end = 0; from < count; from = end, own++) {
+        end = own < last && own[1].first_row < first + (size_t)count
+                  ? (int)(own[1].first_row - first)
+                  : count;
+        double start_s = jk_axis_seconds(trace, own->beat.start_ns);
+        double step_s = own->beat.step_ns / 1e9;
+        double steps = (double)first - (double)own->first_row;
+        for (int i = from; i < end; i++)
+            time_s[i] = start_s + (steps + i) * step_s;
+    }
+}
+
 JK_VECTORISED static void read_times(const jk_trace *trace, const jk_series *series, size_t first,
                                      int count, double *time_s)
 {
-    if (series->beats.count == 1) {
-        double start_s = jk_axis_seconds(trace, series->beats.items->beat.start_ns);
-        double step_s = series->beats.items->beat.step_ns / 1e9;
-        for (int i = 0; i < count; i++)
-            time_s[i] = start_s + ((double)first + i) * step_s;
+    if (series->even_rows) {
+        read_beats(trace, series, first, count, time_s);
         return;
     }
     int64_t times_ns[JK_CURVE_BLOCK];
@@ -58,24 +71,29 @@ static void free_view(jk_curve_view *view)
     free(view);
 }
 
-static bool has_gap(const jk_trace *trace, size_t series)
+static bool add_recorded_gaps(jk_curve *curve, const jk_trace *trace, size_t series,
+                              jk_faults *faults)
 {
-    for (size_t i = 0; i < trace->gaps.count; i++)
-        if (trace->gaps.items[i].series == series)
-            return true;
-    return false;
+    jk_breaks breaks;
+    bool allocated = jk_breaks_find(&breaks, trace, series);
+    for (size_t i = 0; allocated && i < breaks.count; i++) {
+        jk_faults_note_gap(faults, breaks.items[i].cause);
+        allocated = jk_curve_add_gap(curve, breaks.items[i].row);
+    }
+    free(breaks.items);
+    return allocated;
 }
 
-/* A long run of instant readings with no fault is its own curve, and need not be copied. Any other
- * leaves the curve empty. */
-static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve *curve)
+/* A long run of instant readings with no fault but its recorded gaps is its own curve, and need not
+ * be copied. Any other leaves the curve empty. */
+static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve *curve,
+                         jk_faults *faults)
 {
     bool product = track->formula.kind == JK_FORMULA_PRODUCT;
     const jk_track *read = product ? jk_trace_find(trace, track->formula.inputs[0]) : track;
     const jk_track *factor = product ? jk_trace_find(trace, track->formula.inputs[1]) : track;
     if (!read || !factor || read->series != factor->series ||
-        jk_track_count(read) < JK_LONG_CURVE || read->channel.kind != JK_KIND_INSTANT ||
-        has_gap(trace, read->series))
+        jk_track_count(read) < JK_LONG_CURVE || read->channel.kind != JK_KIND_INSTANT)
         return true;
     sample_view *view = malloc(sizeof *view);
     if (!view)
@@ -85,11 +103,15 @@ static bool view_samples(const jk_trace *trace, const jk_track *track, jk_curve 
                           jk_trace_hold(trace),
                           {(size_t)(read - trace->tracks.items),
                            product ? (size_t)(factor - trace->tracks.items) : JK_NO_INDEX}};
-    *curve = (jk_curve){.count = jk_track_count(read), .step_s = jk_series_step_s(series)};
+    *curve = (jk_curve){
+        .count = jk_track_count(read), .step_s = jk_series_step_s(series), .view = &view->view};
+    jk_faults with_own = *faults;
     bool whole = false;
-    bool allocated =
-        jk_curve_set_view(curve, &view->view, jk_longest_step_s(series, curve->step_s), &whole);
-    if (!whole)
+    bool allocated = add_recorded_gaps(curve, trace, read->series, &with_own) &&
+                     jk_curve_sum_blocks(curve, jk_longest_step_s(series, curve->step_s), &whole);
+    if (whole)
+        *faults = with_own;
+    else
         jk_curve_free(curve);
     return allocated;
 }
@@ -139,7 +161,7 @@ static bool curve_of(request *asked, const jk_track *track, jk_curve *curve)
         return add_terms(asked, &track->formula, curve);
     if (track->formula.kind == JK_FORMULA_MODEL)
         return predict(asked->trace, track, curve);
-    if (!view_samples(asked->trace, track, curve))
+    if (!view_samples(asked->trace, track, curve, asked->faults))
         return false;
     if (curve->count)
         return true;

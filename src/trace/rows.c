@@ -11,7 +11,7 @@ static int64_t beat_time(const jk_stored_beat *stored, size_t row)
     return jk_beat_time(stored->beat, row - stored->first_row);
 }
 
-static const jk_stored_beat *beat_of(const jk_series *series, size_t row)
+const jk_stored_beat *jk_series_beat(const jk_series *series, size_t row)
 {
     size_t low = 0;
     for (size_t high = series->beats.count - 1; low < high;) {
@@ -26,12 +26,13 @@ static const jk_stored_beat *beat_of(const jk_series *series, size_t row)
 
 int64_t jk_even_time(const jk_series *series, size_t row)
 {
-    return beat_time(beat_of(series, row), row);
+    return beat_time(jk_series_beat(series, row), row);
 }
 
 static bool continues(const jk_series *series, jk_beat beat)
 {
-    const jk_stored_beat *last = series->even_rows ? beat_of(series, series->even_rows) : NULL;
+    const jk_stored_beat *last =
+        series->even_rows ? jk_series_beat(series, series->even_rows) : NULL;
     return last && last->beat.step_ns == beat.step_ns &&
            llabs(beat_time(last, series->even_rows) - beat.start_ns) <= 1;
 }
@@ -61,7 +62,7 @@ void jk_series_read(const jk_series *series, size_t first, size_t count, int64_t
         memcpy(times_ns, series->times_ns.items + first, count * sizeof *times_ns);
         return;
     }
-    const jk_stored_beat *beat = beat_of(series, first);
+    const jk_stored_beat *beat = jk_series_beat(series, first);
     const jk_stored_beat *last = &series->beats.items[series->beats.count - 1];
     for (size_t row = first; row < first + count; row++) {
         beat += beat < last && beat[1].first_row == row;

@@ -177,6 +177,8 @@ static inline size_t jk_series_count(const jk_series *series)
     return series->even_rows ? series->even_rows : series->times_ns.count;
 }
 
+/* Both are of a series of even rows. */
+const jk_stored_beat *jk_series_beat(const jk_series *series, size_t row);
 int64_t jk_even_time(const jk_series *series, size_t row);
 
 static inline int64_t jk_series_time(const jk_series *series, size_t row)

@@ -1,5 +1,6 @@
 /* Long traces are not copied, and may be stored as even floats. They must give the same figures. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "check.h"
 #include "energy/result.h"
@@ -54,9 +55,27 @@ static jk_trace *two_rails(void)
     return trace;
 }
 
-TEST(a_view_gives_what_the_stored_curve_does)
+/* Each rail gets a second record after a pause, and a gap with rows in it, astride a block's end.
+ */
+static jk_trace *two_rails_twice(void)
 {
     jk_trace *trace = two_rails();
+    for (size_t series = 0; series < 2; series++) {
+        const jk_track *volts = &trace->tracks.items[3 * series];
+        float again[2][3000];
+        memcpy(again[0], volts[0].floats.items, sizeof again[0]);
+        memcpy(again[1], volts[1].floats.items, sizeof again[1]);
+        jk_beat beat = {280000000 - 2700 * (int64_t)series, STEP_NS};
+        int64_t end_ns = jk_series_time(&trace->series.items[series], ROWS - 1);
+        JK_TRACE_PUSH(trace, trace->gaps, (jk_gap){series, end_ns, beat.start_ns, "a pause"});
+        jk_trace_append_even(trace, series, beat, 3000, (const float *[]){again[0], again[1]});
+    }
+    JK_TRACE_PUSH(trace, trace->gaps, (jk_gap){0, 25590000, 25610000, "a loss"});
+    return trace;
+}
+
+static void check_views(jk_trace *trace)
+{
     jk_result *result = NULL;
     assert_ok(jk_analyze(trace, NULL, &result, NULL));
     jk_trace_free(trace); /* the result holds on to it */
@@ -77,6 +96,31 @@ TEST(a_view_gives_what_the_stored_curve_does)
         }
     }
     jk_result_free(result);
+}
+
+TEST(a_view_gives_what_the_stored_curve_does)
+{
+    check_views(two_rails());
+    check_views(two_rails_twice());
+}
+
+TEST(a_long_rail_with_gaps_is_not_copied_and_its_sum_has_them_too)
+{
+    jk_trace *trace = two_rails_twice();
+    jk_result *result = NULL;
+    assert_ok(jk_analyze(trace, NULL, &result, NULL));
+    double paused_s = 0.28 - (ROWS - 1) * 1e-6;
+    const double gaps_s[] = {paused_s + 20e-6, paused_s - 8e-6, paused_s + 20e-6};
+    for (size_t channel = 0; channel < 3; channel++) {
+        const jk_energy *energy = jk_summary_channel(jk_result_summary(result), channel);
+        assert_near(jk_curve_gaps_s(&result->curves[channel].raw), gaps_s[channel], 1e-9);
+        assert_int_equal(energy->status, JK_ENERGY_PARTIAL);
+        assert_near(energy->energy_j, (channel < 2 ? 36 : 72) * (ROWS + 3000) * 1e-6, 0.05);
+    }
+    assert_int_equal(trace->tracks.items[0].values.count, 0);
+    assert_non_null(strstr(jk_result_warning(result, 0), "21 gap(s)"));
+    jk_result_free(result);
+    jk_trace_free(trace);
 }
 
 TEST(a_sum_of_rails_on_their_own_clocks_has_their_energy)
@@ -133,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_view_gives_what_the_stored_curve_does),
+        cmocka_unit_test(a_long_rail_with_gaps_is_not_copied_and_its_sum_has_them_too),
         cmocka_unit_test(a_sum_of_rails_on_their_own_clocks_has_their_energy),
         cmocka_unit_test(failed_readings_in_a_long_rail_are_a_gap_in_it_and_in_the_sum),
         cmocka_unit_test(sums_in_a_circle_are_missing),
