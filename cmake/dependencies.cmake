@@ -24,5 +24,8 @@ find_dependency_library(pcre2-8 pcre2.h libpcre2-dev)
 find_dependency_library(yajl yajl/yajl_parse.h libyajl-dev)
 find_dependency_library(zstd zstd.h libzstd-dev)
 if(JOULEKIT_TESTS)
+  # Debian has it only as a shared library, which will do for a static build's tests too.
+  list(APPEND CMAKE_FIND_LIBRARY_SUFFIXES .so)
   find_dependency_library(cmocka cmocka.h libcmocka-dev)
+  list(POP_BACK CMAKE_FIND_LIBRARY_SUFFIXES)
 endif()

@@ -3,8 +3,10 @@
 scripts/package installs what it needs. The C code is built twice: by pip, and for Arm.
 """
 
+import fcntl
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -204,18 +206,50 @@ def test_the_deb(monkeypatch):
         assert re.search(r"\b4(\.0*)? J", call(program, "log.csv").stdout)
 
 
-@pytest.mark.skipif(not shutil.which("qemu-aarch64"), reason="qemu-user is not installed")
-def test_the_static_command_on_an_emulated_tx1():
-    archive, said = package("aarch64")
+# The TX1's core, and JetPack 4's kernel.
+EMULATOR = ["qemu-aarch64", "-cpu", "cortex-a57", "-r", "4.9.140"]
+ARM_BUILD = product.BUILD / "aarch64"
+
+
+@pytest.fixture
+def arm_package():
+    """One build serves every test: after the first, there is nothing left to compile."""
+    if not shutil.which(EMULATOR[0]):
+        pytest.skip("qemu-user is not installed")
+    ARM_BUILD.mkdir(exist_ok=True)
+    with open(ARM_BUILD / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return package("aarch64", JOULEKIT_ARM_TESTS=str(ARM_BUILD))
+
+
+def test_the_c_tests_on_an_emulated_tx1(arm_package):
+    # By the loader, since qemu's own -L would make that folder the program's "/" too.
+    libraries = "/usr/aarch64-linux-gnu/lib" if platform.machine() != "aarch64" else "/lib"
+    loaded = [*EMULATOR, f"{libraries}/ld-linux-aarch64.so.1", "--library-path", libraries]
+    programs = ARM_BUILD / "tests"
+    for source in sorted((PROJECT / "tests/unit").glob("*.c")):
+        unit = programs / f"unit-{source.stem}"
+        assert "PASSED" in call(*loaded, unit, product.FIXTURES / "recording-1.jk").stderr
+
+    # The ring, with a reader on Arm and with this machine's own.
+    machines.orin_nano()
+    ways = '"$@" crowd 100; "$@" forked; "$@" abandon'
+    flags = ("run", "--json", "--no-settle", "--method=raw", "sh", "-c", ways, "sh")
+    for command in ([*EMULATOR, ARM_BUILD / "bin/joulekit"], [product.JOULEKIT]):
+        document = product.parse(call(*command, *flags, *loaded, programs / "marker").stderr)
+        assert sorted(each["count"] for each in document["regions"]) == [1, 1, 2] + [100] * 64
+        assert document["lost_marks"] == 1
+
+
+def test_the_static_command_on_an_emulated_tx1(arm_package):
+    archive, said = arm_package
     assert "Left out: the http plugin" in said
     call("tar", "-xf", archive, "--one-top-level=arm", "--strip-components=1")
     headers = call("readelf", "-ldn", "arm/bin/joulekit").stdout
     assert "INTERP" not in headers and "NEEDED" not in headers
     assert tuple(map(int, re.search(r"ABI: (\d+)\.(\d+)", headers).groups())) <= (4, 9)
 
-    # The TX1's core, and JetPack 4's kernel.
-    emulator = ["qemu-aarch64", "-cpu", "cortex-a57", "-r", "4.9.140"]
-    command = [*emulator, os.path.abspath("arm/bin/joulekit")]
+    command = [*EMULATOR, os.path.abspath("arm/bin/joulekit")]
     check_command(*command)
     recording = product.FIXTURES / "recording-1.jk"
     emulated = json.loads(call(*command, "analyze", "--json", recording).stdout)
@@ -226,8 +260,8 @@ def test_the_static_command_on_an_emulated_tx1():
     marks = ["-Iarm/include", "arm/lib/libjoulekit-marks.a"]
     Path("app.c").write_text('#include <joulekit/marks.h>\nint main() { jk_end(jk_begin("arm")); }')
     call("aarch64-linux-gnu-gcc", "-static", "app.c", *marks, "-o", "app")
-    traced = [*emulator, "-d", "strace", "-D", "calls", command[-1]]
-    done = call(*traced, "run", "--json", "--no-settle", "--", *emulator, "./app")
+    traced = [*EMULATOR, "-d", "strace", "-D", "calls", command[-1]]
+    done = call(*traced, "run", "--json", "--no-settle", "--", *EMULATOR, "./app")
     assert product.region(product.parse(done.stderr), "arm")["count"] == 1
     calls = Path("calls").read_text(errors="replace")
     assert "in_power0_input" in calls and not re.search(r"openat\(.*\.so[.\"]", calls)
