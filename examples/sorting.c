@@ -71,6 +71,7 @@ int main(void)
     for (size_t i = 1; i < COUNT; i++)
         if (numbers[i] < numbers[i - 1])
             return EXIT_FAILURE;
-    printf("Sorted %d numbers both ways.\n", COUNT);
+    printf("Sorted %d numbers %d times by qsort, and %d times by radix sort.\n", COUNT, ROUNDS,
+           10 * ROUNDS);
     return EXIT_SUCCESS;
 }
