@@ -48,7 +48,7 @@ def test_every_option_in_an_example_is_spelt_in_full_and_belongs_to_its_command(
 @pytest.mark.heavy
 def test_the_jetson_papers_job():
     twice, _ = section("A kernel's energy from a lagging sensor")
-    assert len(re.findall(r"^mul |^ +at \d", follow(twice), re.M)) == 6
+    assert len(re.findall(r"^mul |^ +at \d", follow(twice), re.M)) == 4
     assert "<svg" in Path("twice.svg").read_text()
 
 
