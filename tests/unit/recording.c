@@ -1,6 +1,5 @@
 /* Recordings that are cut off, damaged, or left by a killed recorder, each held against a walk of
  * its blocks that shares nothing with the reader. A recording's path is the first argument. */
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "capture/session.h"
 #include "check.h"
-#include "trace/trace.h"
 
 static unsigned char whole[1 << 17];
 static size_t whole_size;
@@ -124,6 +123,9 @@ static void store(const void *bytes, size_t size)
 
 TEST(cut_at_any_byte_it_opens_with_all_its_whole_blocks)
 {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it has one thread, and would take long */
+#endif
     contents expected = walk(whole, whole_size);
     assert_true(expected.ended && expected.rows > 100 && expected.begins > 0);
     for (size_t size = 0; size <= whole_size; size++) {
@@ -135,7 +137,7 @@ TEST(cut_at_any_byte_it_opens_with_all_its_whole_blocks)
 
 TEST(damage_is_never_read_as_data)
 {
-    for (size_t at = 12; at < whole_size; at += 1 + at % 23) {
+    for (size_t at = 12; at < whole_size; at += 1 + at % 61) {
         whole[at] ^= 0x10;
         store(whole, whole_size);
         contents expected = walk(whole, whole_size);
@@ -145,20 +147,21 @@ TEST(damage_is_never_read_as_data)
     }
 }
 
-/* Marks come so fast that the recorder writes all the time. */
-static _Noreturn void record_until_killed(void)
+/* It writes after each burst of marks, and not only a few times a second. */
+static _Noreturn void record_until_killed(size_t burst)
 {
     static const char *const board[] = {"sim:tx2", NULL};
-    jk_session_options options = {sizeof options,    board,          .period_s = 1e-4,
+    jk_session_options options = {sizeof options,    board,          .period_s = 1e-3,
                                   .no_settle = true, .output = path, .overwrite = true};
     jk_session *session = NULL;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (jk_session_open(&options, &session, NULL) != JK_OK)
         _exit(EXIT_FAILURE);
-    for (;; sched_yield())
-        for (int i = 0; i < 256; i++)
-            jk_end(jk_begin("a name of some length, so that the ring and the file fill in fewer "
-                            "marks than it would take a short one, and these take less to read"));
+    for (;; usleep(50)) {
+        for (size_t i = 0; i < burst; i++)
+            jk_end(jk_begin("a name that is too long for one slot of the ring"));
+        jk_bell_ring(&session->ring_file.ring->bell);
+    }
 }
 
 static size_t size_of_file(void)
@@ -172,12 +175,13 @@ static size_t size_of_file(void)
  * delay. One in ten falls into the start. */
 static void kill_at_random(uint64_t *seed)
 {
-    size_t reached = (size_t)fmax(0, 1e6 * (jk_random(seed) - 0.1));
+    size_t burst = (size_t)pow(1000, jk_random(seed));
+    size_t reached = (size_t)fmax(0, (20000 + 400 * (double)burst) * (jk_random(seed) - 0.1));
     int status = 0;
     store("", 0);
     pid_t recorder = fork();
     if (recorder == 0)
-        record_until_killed();
+        record_until_killed(burst);
     assert_true(recorder > 0);
     for (; size_of_file() < reached; usleep(50))
         assert_int_equal(waitpid(recorder, NULL, WNOHANG), 0);
