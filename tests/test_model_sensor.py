@@ -185,7 +185,7 @@ def test_counters_that_this_machine_lacks_are_all_named():
     [
         ("model", 2, "needs a file"),
         ("model:gone.json", 125, "gone.json"),
-        ("model:t.csv", 125, "no power model"),
+        ("model:t.csv", 125, "not a power model"),
         ("model:m.json,adapt=yes", 125, "no real sensor"),
         ("model:m.json,role=fan", 2, "role is one of"),
     ],

@@ -135,7 +135,7 @@ def test_a_damaged_model_is_refused():
     for content in (*map(json.dumps, damaged(model)), text[:200], "[]"):
         Path("bad.json").write_text(content)
         refused = joulekit("model", "predict", "bad.json", "table.csv", status=1).stderr
-        assert re.search("^joulekit: bad.json.*(damaged|no power model|of version)", refused)
+        assert re.search("^joulekit: bad.json.*(damaged|not a power model|of version)", refused)
     Path("later.json").write_text(json.dumps({**model, "version": 2}))
     assert "model of version 2" in joulekit("model", "export", "later.json", status=1).stderr
 

@@ -8,6 +8,7 @@
 #include "base/sized.h"
 #include "base/text.h"
 #include "export/writers.h"
+#include "trace/head.h"
 
 typedef struct job {
     const jk_trace *trace;
@@ -75,8 +76,19 @@ static bool needs_analysis(const job *task)
     return false;
 }
 
+/* We write nothing that we would refuse to read back. */
+static jk_status check_channels(const job *task, const jk_trace *written, jk_error **error)
+{
+    if (task->options.format == JK_EXPORT_PERFETTO || written->tracks.count <= JK_MOST_CHANNELS)
+        return JK_OK;
+    return jk_fail(error, JK_ERROR_INPUT,
+                   "Pick some with --channel, or export fewer files at once.",
+                   "%s: it would have more than %d channels", task->path, JK_MOST_CHANNELS);
+}
+
 static jk_status write_rows(const job *task, jk_walk *walk, FILE *stream, jk_error **error)
 {
+    JK_TRY(check_channels(task, walk->selection->about, error));
     if (task->options.format == JK_EXPORT_RECORDING)
         return jk_export_selection(walk, task->path, stream, error);
     if (task->options.format == JK_EXPORT_PERFETTO)
@@ -93,8 +105,10 @@ static jk_status write_export(job *task, FILE *stream, jk_error **error)
         JK_TRY(jk_analyze(task->trace, &task->analysis, &task->result, error));
     if (options->table == JK_EXPORT_REGIONS)
         return jk_export_regions(task->result, task->analysis.each, options->format, stream, error);
-    if (options->format == JK_EXPORT_RECORDING && !changes_trace(task))
+    if (options->format == JK_EXPORT_RECORDING && !changes_trace(task)) {
+        JK_TRY(check_channels(task, task->trace, error));
         return jk_export_trace(task->trace, task->path, stream, error);
+    }
     jk_selection selection;
     jk_walk walk = {0};
     jk_status status = jk_select(&selection, task->trace, task->result, &task->analysis,

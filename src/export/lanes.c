@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
+enum {
+    MOST_LANES = 4096
+};
+
 static int in_drawing_order(const void *a, const void *b)
 {
     const jk_slice *first = a;
@@ -37,12 +43,12 @@ static int64_t end_of_run(const jk_trace *trace, const jk_trace_region *region)
     return last_ns > time_ns ? last_ns : time_ns;
 }
 
-static bool deal_out(jk_slices *slices)
+static jk_status deal_out(jk_slices *slices, jk_error **error)
 {
     JK_ARRAY(size_t) innermost = {0}; /* of each lane */
     jk_slice *all = slices->items;
     bool allocated = true;
-    for (size_t i = 0; allocated && i < slices->count; i++) {
+    for (size_t i = 0; allocated && innermost.count <= MOST_LANES && i < slices->count; i++) {
         if (i && !jk_same_thread(&all[i - 1], &all[i]))
             innermost.count = 0;
         size_t lane = 0;
@@ -61,10 +67,14 @@ static bool deal_out(jk_slices *slices)
         }
     }
     free(innermost.items);
-    return allocated;
+    if (innermost.count > MOST_LANES)
+        return jk_fail(error, JK_ERROR_INPUT,
+                       "A timeline cannot show that; a table of regions can.",
+                       "more than %d regions overlap on one thread without nesting", MOST_LANES);
+    return allocated ? JK_OK : jk_fail_memory(error);
 }
 
-bool jk_slices_make(jk_slices *slices, const jk_selection *selection)
+jk_status jk_slices_make(jk_slices *slices, const jk_selection *selection, jk_error **error)
 {
     const jk_trace *trace = selection->trace;
     for (size_t i = 0; i < trace->regions.count; i++) {
@@ -75,8 +85,8 @@ bool jk_slices_make(jk_slices *slices, const jk_selection *selection)
                           .end_ns = jk_selected_time(selection, end_ns)};
         if (region->start_ns <= selection->to_ns && end_ns >= selection->from_ns &&
             !JK_PUSH(*slices, slice))
-            return false;
+            return jk_fail_memory(error);
     }
     jk_sort(slices->items, slices->count, sizeof *slices->items, in_drawing_order);
-    return deal_out(slices);
+    return deal_out(slices, error);
 }

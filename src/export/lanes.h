@@ -15,8 +15,9 @@ typedef struct jk_slice {
 typedef JK_ARRAY(jk_slice) jk_slices;
 
 /* The regions within the selection's time: by rank, GPU, process, thread and start, and the outer
- * first. False without memory. */
-bool jk_slices_make(jk_slices *slices, const jk_selection *selection);
+ * first. Free the items even after a failure. */
+JK_MUST_CHECK jk_status jk_slices_make(jk_slices *slices, const jk_selection *selection,
+                                       jk_error **error);
 
 /* A GPU is drawn as one process, whoever launched its kernels. */
 static inline bool jk_same_process(const jk_slice *a, const jk_slice *b)

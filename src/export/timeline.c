@@ -6,7 +6,6 @@
 #include "export/timeline_regions.h"
 #include "export/writers.h"
 #include "formats/exported.h"
-
 #include "trace/axis.h"
 #include "trace/head.h"
 #include "trace/words.h"
@@ -16,7 +15,6 @@ typedef struct timeline {
     jk_walk *walk;
     jk_events events;
     jk_slices slices;
-
 } timeline;
 
 static int64_t time_of_point(const timeline *out, const jk_curve *curve, size_t point)
@@ -176,8 +174,6 @@ static bool add_ending(const timeline *out)
 static bool write_timeline(timeline *out)
 {
     const jk_selection *selection = out->selection;
-    if (!jk_slices_make(&out->slices, selection))
-        return false;
     out->events.first_ns = first_time(out);
     fputs("{\"traceEvents\":[", out->events.stream);
     jk_events_add_process(&out->events, "power");
@@ -193,8 +189,9 @@ static bool write_timeline(timeline *out)
 jk_status jk_export_timeline(jk_walk *walk, FILE *stream, jk_error **error)
 {
     timeline out = {.selection = walk->selection, .walk = walk, .events.stream = stream};
-    bool allocated = write_timeline(&out);
+    jk_status status = jk_slices_make(&out.slices, out.selection, error);
+    if (status == JK_OK && !write_timeline(&out))
+        status = jk_fail_memory(error);
     free(out.slices.items);
-
-    return allocated ? JK_OK : jk_fail_memory(error);
+    return status;
 }

@@ -10,7 +10,7 @@ const jk_words jk_objectives = JK_WORDS("auto", "energy", "edp", "time");
 #define caution(sweep, ...) \
     JK_TRACE_PUSH((sweep)->notes, (sweep)->cautions, jk_sweep_text(sweep, __VA_ARGS__))
 
-const jk_figure *jk_figure_for(const jk_sweep_point *point, jk_objective objective)
+static const jk_figure *figure_for(const jk_sweep_point *point, jk_objective objective)
 {
     if (objective == JK_OBJECTIVE_TIME)
         return &point->time_s;
@@ -90,8 +90,8 @@ static size_t find_best(const jk_sweep *sweep, jk_objective objective)
     double least = INFINITY;
     for (size_t i = 0; i < sweep->point_count; i++) {
         const jk_sweep_point *point = &sweep->points[i].shown;
-        if (point->within_limits && jk_figure_for(point, objective)->value < least) {
-            least = jk_figure_for(point, objective)->value;
+        if (point->within_limits && figure_for(point, objective)->value < least) {
+            least = figure_for(point, objective)->value;
             best = i;
         }
     }
@@ -102,8 +102,7 @@ static bool reaches_best(const jk_sweep *sweep, const jk_sweep_point *point)
 {
     const jk_sweep_point *best = jk_sweep_best(sweep);
     return best && point != best &&
-           jk_figure_for(point, sweep->objective)->low <=
-               jk_figure_for(best, sweep->objective)->high;
+           figure_for(point, sweep->objective)->low <= figure_for(best, sweep->objective)->high;
 }
 
 bool jk_ties_best(const jk_sweep *sweep, size_t point)

@@ -14,17 +14,40 @@ const jk_words jk_point_statuses = JK_WORDS("pending", "measured", "failed");
 
 static bool split_values(const char *list, jk_texts *values)
 {
-    for (bool more = true; more; list += more) {
-        char *value = calloc(strlen(list) + 1, 1);
-        for (char *out = value; value && *list && *list != ','; list++) {
+    char *value = malloc(strlen(list) + 1);
+    bool allocated = value != NULL;
+    for (bool more = true; allocated && more; list += more) {
+        size_t length = 0;
+        for (; *list && *list != ','; list++) {
             list += list[0] == '\\' && (list[1] == ',' || list[1] == '\\');
-            *out++ = *list;
+            value[length++] = *list;
         }
-        if (!jk_texts_add(values, value))
-            return false;
+        allocated = jk_texts_add(values, strndup(value, length));
         more = *list == ',';
     }
-    return true;
+    free(value);
+    return allocated;
+}
+
+static int by_alphabet(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static jk_status refuse_repeats(const jk_dimension *parameter, jk_error **error)
+{
+    char **sorted = malloc(parameter->count * sizeof *sorted);
+    if (!sorted)
+        return jk_fail_memory(error);
+    memcpy(sorted, parameter->values.items, parameter->count * sizeof *sorted);
+    jk_sort(sorted, parameter->count, sizeof *sorted, by_alphabet);
+    const char *twice = NULL;
+    for (size_t i = 1; !twice && i < parameter->count; i++)
+        twice = strcmp(sorted[i - 1], sorted[i]) == 0 ? sorted[i] : NULL;
+    free(sorted);
+    return twice ? jk_fail(error, JK_ERROR_ARGUMENT, "-r repeats each point.",
+                           "%s has the value '%s' twice", parameter->name, twice)
+                 : JK_OK;
 }
 
 static jk_status add_parameter(jk_sweep *sweep, const char *text, jk_error **error)
@@ -46,12 +69,7 @@ static jk_status add_parameter(jk_sweep *sweep, const char *text, jk_error **err
     if (!split_values(text + length + 1, &added->values))
         return jk_fail_memory(error);
     added->count = added->values.count;
-    for (size_t i = 0; i < added->count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (strcmp(added->values.items[i], added->values.items[k]) == 0)
-                return jk_fail(error, JK_ERROR_ARGUMENT, "-r repeats each point.",
-                               "%s has the value '%s' twice", name, added->values.items[i]);
-    return JK_OK;
+    return refuse_repeats(added, error);
 }
 
 static const jk_setting *shared_setting(const jk_choice *a, const jk_choice *b)

@@ -114,7 +114,8 @@ static double number_in(json_t *object, const char *key)
     return number_of(json_object_get(object, key), NAN);
 }
 
-json_t *jk_subject_of(const jk_sweep *sweep, json_t *run)
+/* The run or the region that is compared, in a record or one of its runs; NULL if absent. */
+static json_t *subject_of(const jk_sweep *sweep, json_t *run)
 {
     json_t *regions = json_object_get(run, "regions");
     for (size_t i = 0; sweep->options.region && i < json_array_size(regions); i++)
@@ -131,7 +132,7 @@ const char *jk_point_origin(const jk_point *point)
 /* An idle point has no regions and does no work, so it is always taken whole. */
 static json_t *subject_in(const jk_sweep *sweep, const jk_point *point, json_t *run)
 {
-    return point->shown.idle ? run : jk_subject_of(sweep, run);
+    return point->shown.idle ? run : subject_of(sweep, run);
 }
 
 static double amount_in(const jk_sweep *sweep, const jk_point *point, json_t *subject)

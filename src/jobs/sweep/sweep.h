@@ -146,14 +146,11 @@ bool jk_point_add_pass(jk_point *point, const jk_result *result);
 /* Its figures, and the reason why they cannot be compared, if there is one. */
 void jk_point_assess(jk_sweep *sweep, jk_point *point);
 
-/* The run or the region that is compared, in a record or one of its runs; NULL if absent. */
-json_t *jk_subject_of(const jk_sweep *sweep, json_t *run);
 const char *jk_point_origin(const jk_point *point);
 
 /* choose.c */
 
 JK_MUST_CHECK jk_status jk_sweep_choose(jk_sweep *sweep, jk_error **error);
-const jk_figure *jk_figure_for(const jk_sweep_point *point, jk_objective objective);
 
 /* Whether the point may be chosen, and its interval overlaps that of the best. */
 bool jk_ties_best(const jk_sweep *sweep, size_t point);

@@ -9,7 +9,8 @@
 #define USUAL_VARIANCE 0.95
 
 enum {
-    USUAL_CLUSTERS = 6
+    USUAL_CLUSTERS = 6,
+    MOST_WORKLOADS = 10000 /* each pair has a distance */
 };
 
 /* Each workload's mean of each counter, per cycle so that its clocks do not matter; standardised,
@@ -159,6 +160,11 @@ static jk_status cluster(jk_model_clusters *c, const char *table,
     if (!jk_group_rows(&workloads, &c->samples, &c->rows, JK_BY_WORKLOAD, &c->pool) ||
         !JK_TAKE(&c->pool, c->names, workloads.count))
         return jk_fail_memory(error);
+    if (workloads.count > MOST_WORKLOADS)
+        return jk_fail(
+            error, JK_ERROR_INPUT,
+            "Is the right column taken for the workload? --column workload=NAME picks another.",
+            "%s: it has more than %d workloads", c->samples.table.name, MOST_WORKLOADS);
     c->count = workloads.count;
     for (size_t w = 0; w < c->count; w++)
         c->names[w] =

@@ -9,7 +9,8 @@
 
 typedef size_t name_finder(const jk_samples *samples, const char *name);
 
-size_t jk_indexes_find(const jk_indexes *indexes, size_t wanted)
+/* JK_NO_INDEX if it is not there. */
+static size_t indexes_find(const jk_indexes *indexes, size_t wanted)
 {
     for (size_t i = 0; i < indexes->count; i++)
         if (indexes->items[i] == wanted)
@@ -29,7 +30,7 @@ static const char *next_name(const char **list, char name[static JK_HEADING_SIZE
 
 static bool add_once(jk_indexes *found, size_t index)
 {
-    return jk_indexes_find(found, index) != JK_NO_INDEX || JK_PUSH(*found, index);
+    return indexes_find(found, index) != JK_NO_INDEX || JK_PUSH(*found, index);
 }
 
 static jk_status lack_workload(const jk_samples *samples, const char *name, jk_error **error)
@@ -97,7 +98,7 @@ jk_status jk_samples_all_counters(const jk_samples *samples, const jk_model_tabl
     for (size_t i = 0; status == JK_OK && i < samples->table.columns; i++) {
         const struct jk_samples_column *about = &samples->about[i];
         if (about->use == JK_USE_COUNTER && about->numbers >= about->words &&
-            jk_indexes_find(&excluded, i) == JK_NO_INDEX && !add_once(found, i))
+            indexes_find(&excluded, i) == JK_NO_INDEX && !add_once(found, i))
             status = jk_fail_memory(error);
     }
     free(excluded.items);
@@ -177,7 +178,7 @@ jk_status jk_samples_rows(const jk_samples *samples, const jk_model_table_option
         find_all(samples, options->workloads, jk_samples_workload, &workloads, error);
     for (size_t i = 0; status == JK_OK && i < samples->rows.count; i++) {
         bool wanted = !workloads.count ||
-                      jk_indexes_find(&workloads, samples->rows.items[i].workload) != JK_NO_INDEX;
+                      indexes_find(&workloads, samples->rows.items[i].workload) != JK_NO_INDEX;
         if (wanted && !JK_PUSH(*found, i))
             status = jk_fail_memory(error);
     }

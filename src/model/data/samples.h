@@ -127,9 +127,6 @@ size_t jk_samples_workload(const jk_samples *samples, const char *name);
 JK_MUST_CHECK jk_status jk_samples_frequency(const jk_samples *samples, const jk_indexes *rows,
                                              double *mhz, jk_error **error);
 
-/* JK_NO_INDEX if it is not there. */
-size_t jk_indexes_find(const jk_indexes *indexes, size_t wanted);
-
 /* Checks and copies the caller's options, which may be NULL; `read` is then set. */
 JK_MUST_CHECK jk_status jk_table_options_copy(jk_model_table_options *ours, jk_read_options *read,
                                               const jk_model_table_options *given,

@@ -8,6 +8,10 @@
 #include "base/text.h"
 #include "model/network/model.h"
 
+enum {
+    MOST_NETWORKS = 1000 /* each is left out of a fit to all the others */
+};
+
 /* A table, and which of its rows count. */
 typedef struct selection {
     const jk_nn_table *table;
@@ -69,6 +73,9 @@ static jk_status drop_incomplete(jk_nn_model *model, selection *rows, jk_error *
         rows->use[i] &= complete;
         if (rows->use[i])
             jk_nn_add_text(model, &rows->networks, tree_of(table, i)->sample.network);
+        if (rows->networks.count > MOST_NETWORKS)
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it has more than %d networks",
+                           table->name, MOST_NETWORKS);
     }
     jk_trace_copy_warnings(model->notes, table->notes);
     if (rows->networks.count == 0 && !dropped)

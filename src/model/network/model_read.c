@@ -116,7 +116,7 @@ static const char *take_predictor(jk_nn_model *model, const json_t *document)
                       predictor->method->term_count))
         return "coefficients";
     for (size_t i = 0; i == 0 || i < json_array_size(groups); i++)
-        if (!take_group(model, json_array_get(groups, i)))
+        if (i == JK_NN_MOST_GROUPS || !take_group(model, json_array_get(groups, i)))
             return "groups";
     if (!json_is_null(json_object_get(document, "power_w")) &&
         !(take_numbers(document, "power_w", power_w, 2) && power_w[0] <= power_w[1]))
@@ -162,8 +162,12 @@ static jk_status take_document(jk_nn_model *model, const json_t *document, const
                                jk_error **error)
 {
     static const char *const remedy = "`joulekit nn fit TABLE -o FILE` writes one.";
-    if (!jk_text_equal(text_in(document, "format"), JK_NN_MODEL_FORMAT))
+    size_t version = count_in(document, "schema");
+    if (version == 0 || !jk_text_equal(text_in(document, "format"), JK_NN_MODEL_FORMAT))
         return jk_fail(error, JK_ERROR_INPUT, remedy, "%s: it is not a model of networks", path);
+    if (version > JK_JSON_SCHEMA)
+        return jk_fail(error, JK_ERROR_INPUT, "Install a newer joulekit.",
+                       "%s: it is a model of version %zu", path, version);
     const char *wrong = take_model(model, document);
     if (wrong)
         return jk_fail(error, JK_ERROR_INPUT, remedy, "%s: the model's '%s' is missing or wrong",
@@ -176,10 +180,16 @@ jk_status jk_nn_model_read(const char *path, jk_nn_model **model, jk_error **err
     if (!path || !model)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_nn_model_read was given NULL");
     *model = NULL;
+    jk_input *input = NULL;
     json_t *document = NULL;
-    JK_TRY(jk_json_file_read(path, "model of networks", JK_JSON_SCHEMA, &document, error));
+    JK_TRY(jk_input_open(path, &input, error));
+    jk_status status =
+        jk_json_load(input, "model of networks", "The model comes first, and then the profile.",
+                     &document, error);
+    jk_input_close(input);
+    JK_TRY(status);
     jk_nn_model *made = jk_nn_model_new();
-    jk_status status = made ? take_document(made, document, path, error) : jk_fail_memory(error);
+    status = made ? take_document(made, document, path, error) : jk_fail_memory(error);
     json_decref(document);
     if (status == JK_OK)
         *model = made;

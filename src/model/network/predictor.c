@@ -200,10 +200,16 @@ static jk_status train(jk_nn_predictor *predictor, const jk_nn_table *table, con
                        design *rows, jk_error **error)
 {
     predictor->lowest_w = predictor->highest_w = NAN;
-    for (size_t i = 0; i < table->rows.count; i++) {
+    for (size_t i = 0, types = 0; i < table->rows.count; i++) {
+        size_t known = predictor->groups.count;
         rows->groups[i] = use[i] ? take_in(predictor, table, &table->rows.items[i]) : JK_NO_INDEX;
         if (use[i] && rows->groups[i] == JK_NO_INDEX)
             return jk_fail_memory(error);
+        types += predictor->groups.count > known && table->rows.items[i].level == JK_NN_PRIMITIVE;
+        if (types > JK_NN_MOST_TYPES)
+            return jk_fail(error, JK_ERROR_INPUT,
+                           "A type is a node's class, such as Linear, and not its name.",
+                           "%s: it has more than %d types of node", table->name, JK_NN_MOST_TYPES);
     }
     JK_TRY(fit_groups(predictor, table, rows, error));
     if (!predictor->method->recursive)

@@ -3,6 +3,11 @@
 
 #include "model/network/methods.h"
 
+enum {
+    JK_NN_MOST_TYPES = 1000,
+    JK_NN_MOST_GROUPS = JK_NN_MOST_TYPES + 3
+};
+
 /* The roots of one mode, the modules, or the primitives of one type. */
 typedef struct jk_nn_group {
     jk_nn_level level;

@@ -4,17 +4,22 @@
 #include "model/output/parts.h"
 #include "report/document.h"
 
-const char *jk_term_name(const jk_model *model, size_t term, char name[static JK_TERM_NAME_SIZE])
+enum {
+    TERM_NAME_SIZE = 2 * JK_HEADING_SIZE + 32
+};
+
+/* Such as "V^2 f * inst_executed". */
+static const char *term_name(const jk_model *model, size_t term, char name[static TERM_NAME_SIZE])
 {
     jk_term own = model->terms[term];
     bool bare = own.factor == JK_FACTOR_ONE && own.counters[0] != JK_NO_COUNTER;
-    jk_format(name, JK_TERM_NAME_SIZE, "%s", bare ? "" : jk_word(&jk_factors, own.factor));
+    jk_format(name, TERM_NAME_SIZE, "%s", bare ? "" : jk_word(&jk_factors, own.factor));
     for (size_t i = 0; i < 2 && own.counters[i] != JK_NO_COUNTER; i++) {
         const jk_counter *counter = &model->counters[own.counters[i]];
-        jk_text_append(name, JK_TERM_NAME_SIZE, " * ", counter->name);
+        jk_text_append(name, TERM_NAME_SIZE, " * ", counter->name);
         if (model->kind == JK_MODEL_PHYSICAL && counter->counts != JK_COUNTS_PER_CYCLE &&
             model->columns[JK_USE_FREQUENCY].name)
-            jk_text_append(name, JK_TERM_NAME_SIZE, "", " / f");
+            jk_text_append(name, TERM_NAME_SIZE, "", " / f");
     }
     return name;
 }
@@ -87,7 +92,7 @@ void jk_describe_model(jk_outlet *out, const jk_model *model)
 
 void jk_describe_coefficients(jk_outlet *out, const jk_model *model, const jk_range *intervals)
 {
-    char name[JK_TERM_NAME_SIZE];
+    char name[TERM_NAME_SIZE];
     if (model->fit_count > 1 && !out->verbose) {
         fprintf(out->stream, "\n--verbose lists the coefficients of all %zu clock settings.\n",
                 model->fit_count);
@@ -101,7 +106,7 @@ void jk_describe_coefficients(jk_outlet *out, const jk_model *model, const jk_ra
         const jk_coefficients *fit = &model->fits[i / model->term_count];
         jk_outlet_number(out, fit->mhz, 7);
         jk_outlet_number(out, fit->memory_mhz, 7);
-        jk_outlet_text(out, "%s", jk_term_name(model, i % model->term_count, name));
+        jk_outlet_text(out, "%s", term_name(model, i % model->term_count, name));
         jk_outlet_number(out, fit->values[i % model->term_count], 7);
         jk_outlet_number(out, intervals ? intervals[i].low : NAN, 3);
         jk_outlet_number(out, intervals ? intervals[i].high : NAN, 3);

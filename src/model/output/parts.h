@@ -7,14 +7,7 @@
 #include "model/power/scores.h"
 #include "report/document.h"
 
-enum {
-    JK_TERM_NAME_SIZE = 2 * JK_HEADING_SIZE + 32
-};
-
 /* describe.c */
-
-/* Such as "V^2 f * inst_executed". */
-const char *jk_term_name(const jk_model *model, size_t term, char name[static JK_TERM_NAME_SIZE]);
 
 void jk_describe_columns(jk_outlet *out, const jk_taken *columns);
 void jk_describe_model(jk_outlet *out, const jk_model *model);

@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/power/file.h"
+#include "table/json_file.h"
+
+#define REMEDY "`joulekit model fit -o` writes one."
 
 /* Null and anything else that is no number give NaN. */
 static double number_of(const json_t *value)
@@ -219,8 +222,7 @@ static jk_status read_members(jk_model *model, const json_t *file, const char *n
                  {"terms", read_terms},
                  {"fits", read_fits}};
     if (!jk_text_equal(json_string_value(json_object_get(file, "format")), JK_MODEL_FORMAT))
-        return jk_fail(error, JK_ERROR_INPUT, "`joulekit model fit -o` writes one.",
-                       "%s: it is no power model", name);
+        return jk_fail(error, JK_ERROR_INPUT, REMEDY, "%s: it is not a power model", name);
     if (number_at(file, "version") != JK_MODEL_VERSION)
         return jk_fail(error, JK_ERROR_INPUT, "A later joulekit may read it.",
                        "%s: it is a model of version %g, and this joulekit reads version %d", name,
@@ -248,25 +250,6 @@ jk_status jk_model_from_json(const json_t *file, const char *name, jk_model **mo
     return status;
 }
 
-static size_t feed(void *buffer, size_t size, void *input)
-{
-    size_t got = 0;
-    return jk_input_read(input, buffer, size, &got, NULL) == JK_OK ? got : (size_t)-1;
-}
-
-static jk_status read_model(jk_input *input, jk_model **model, jk_error **error)
-{
-    JK_TRY(jk_input_as_text(input, NULL, error));
-    json_error_t fault;
-    json_t *file = json_load_callback(feed, input, 0, &fault);
-    jk_status status = file ? jk_model_from_json(file, jk_input_name(input), model, error)
-                            : jk_fail(error, JK_ERROR_INPUT, "`joulekit model fit -o` writes one.",
-                                      "%s:%d: it is no power model: %s", jk_input_name(input),
-                                      fault.line, fault.text);
-    json_decref(file);
-    return status;
-}
-
 jk_status jk_model_read(const char *path, jk_model **model, jk_error **error)
 {
     if (!path || !model)
@@ -274,7 +257,11 @@ jk_status jk_model_read(const char *path, jk_model **model, jk_error **error)
     jk_input *input = NULL;
     *model = NULL;
     JK_TRY(jk_input_open(path, &input, error));
-    jk_status status = read_model(input, model, error);
+    json_t *file = NULL;
+    jk_status status = jk_json_load(input, "power model", REMEDY, &file, error);
+    if (status == JK_OK)
+        status = jk_model_from_json(file, jk_input_name(input), model, error);
+    json_decref(file);
     jk_input_close(input);
     return status;
 }

@@ -227,6 +227,7 @@ jk_status jk_training_join(jk_training *training, jk_error **error)
 {
     if (training->joined)
         return JK_OK;
+    JK_TRY(jk_training_check(training, error));
     jk_pool_free(&training->row_pool);
     training->rows.count = 0;
     training->kind = training->options.rows;

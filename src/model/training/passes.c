@@ -113,6 +113,7 @@ static void measure(cutter *cut, const jk_interval *times, size_t count, jk_stre
     for (size_t i = 0; i < JK_STATES; i++)
         stretch->states[i] = jk_curve_mean(&cut->states[i], times, count, 0) *
                              jk_state_scale((jk_use)(JK_USE_FREQUENCY + i));
+    training->stretches++;
     if (!jk_stretch_widen(training, stretch, &training->pool))
         return;
     for (size_t i = 0; i < cut->counters.count; i++) {
@@ -214,7 +215,7 @@ static jk_status add_passes(cutter *cut, jk_error **error)
             jk_trace_warn(notes, "%s", warning);
         else
             jk_trace_warn(notes, "%s: %s", cut->file, warning);
-    return jk_trace_check(notes, error);
+    return jk_training_check(cut->training, error);
 }
 
 jk_status jk_training_add_trace(jk_training *training, const jk_trace *trace, const char *name,

@@ -6,8 +6,7 @@
 #include "base/number.h"
 #include "base/spreadsheet.h"
 #include "base/text.h"
-#include "model/training/metric_units.h"
-#include "model/training/training.h"
+#include "model/training/profiled.h"
 #include "table/cells.h"
 
 typedef enum field {
@@ -36,35 +35,20 @@ static const char *const headings[FIELDS] = {[KERNEL] = "|kernel name|kernel|nam
                                              [ACTIVITY] = "|type|",
                                              [OTHER] = other_headings};
 
-/* What one file says of how often a kernel ran. */
-typedef struct tally {
-    double launches;
-    const char *first_metric;
-    const char *latest_id;
-} tally;
-
 typedef struct column {
     const char *metric; /* or NULL */
     const char *unit;
 } column;
 
-typedef struct meaning {
-    double scale;
-    bool is_duration;
-    size_t column; /* of the table, or JK_NO_INDEX */
-} meaning;
-
 typedef struct reader {
-    jk_training *training;
-    const char *file, *workload;
-    size_t line, values;
+    jk_trace *notes;
+    const char *file;
+    size_t line;
     char separator, decimal;
     size_t places[FIELDS];
     JK_ARRAY(column) columns;
     jk_cells row;
-    JK_ARRAY(tally) tallies; /* by kernel */
-    JK_ARRAY(meaning) meanings;
-    jk_map by_name;
+    jk_profile_sums sums;
 } reader;
 
 static field field_of(const char *heading)
@@ -126,7 +110,7 @@ bool jk_is_profiler_csv(const jk_input *input)
 
 static void take_header(reader *in)
 {
-    jk_trace *notes = in->training->notes;
+    jk_trace *notes = in->notes;
     for (field i = KERNEL; i < FIELDS; i++)
         in->places[i] = JK_NO_INDEX;
     in->columns.count = 0;
@@ -165,102 +149,20 @@ static jk_status read_number(const reader *in, const char *cell, double *value, 
     return JK_OK;
 }
 
-static jk_profiled *find_kernel(reader *in, const char *cell)
-{
-    jk_training *training = in->training;
-    /* A trace from nvprof numbers each launch: "scale(float*) [112]". */
-    const char *number = strrchr(cell, '[');
-    bool numbered = number && number > cell && number[-1] == ' ' && jk_is_digit(number[1]);
-    char *own = strndup(cell, numbered ? (size_t)(number - 1 - cell) : strlen(cell));
-    const char *name = jk_names_keep(&training->notes->names, own);
-    free(own);
-    size_t index = 0;
-    while (index < training->kernels.count &&
-           (training->kernels.items[index].name != name ||
-            training->kernels.items[index].workload != in->workload))
-        index++;
-    training->notes->failed |= !name;
-    if (name && index == training->kernels.count)
-        JK_TRACE_PUSH(training->notes, training->kernels,
-                      (jk_profiled){in->workload, .name = name});
-    while (in->tallies.count <= index && !training->notes->failed)
-        JK_TRACE_PUSH(training->notes, in->tallies, (tally){0});
-    return training->notes->failed ? NULL : &training->kernels.items[index];
-}
-
-/* What describes the device, and the profiler's own clocks, are no counters. */
-static size_t column_for(jk_training *training, const char *name, jk_metric_unit unit)
-{
-    if (jk_text_starts(name, "device__") || jk_text_starts(name, "profiler__") ||
-        jk_text_has(name, " frequency"))
-        return JK_NO_INDEX;
-    jk_heading heading;
-    jk_heading_parse(&heading, name);
-    bool counts = !unit.is_percent && !unit.is_ratio && !jk_text_starts(name, "launch__") &&
-                  jk_heading_counts(&heading, JK_COUNTS_PER_ROW) == JK_COUNTS_PER_ROW;
-    return jk_training_column_for(training, name, unit.is_percent, counts);
-}
-
-/* A file has few pairs of a metric and a unit, and many lines. NULL without memory. */
-static const meaning *meaning_of(reader *in, column what)
-{
-    jk_trace *notes = in->training->notes;
-    uintptr_t key = (uintptr_t)jk_names_format(&notes->names, "%s\n%s", what.metric, what.unit);
-    size_t index = jk_map_get(&in->by_name, key);
-    if (index != JK_NO_INDEX)
-        return &in->meanings.items[index];
-    jk_metric_unit unit = jk_metric_unit_of(what.unit);
-    bool duration =
-        unit.is_time && jk_text_is_one_of(what.metric, "duration gpu__time_duration.sum");
-    meaning own = {unit.scale, duration,
-                   duration ? JK_NO_INDEX : column_for(in->training, what.metric, unit)};
-    JK_TRACE_PUSH(notes, in->meanings, own);
-    notes->failed = notes->failed || !jk_map_set(&in->by_name, key, in->meanings.count - 1);
-    return notes->failed ? NULL : &in->meanings.items[in->meanings.count - 1];
-}
-
-static jk_metric *find_metric(jk_trace *notes, jk_profiled *kernel, const meaning *means)
-{
-    if (means->column == JK_NO_INDEX)
-        return means->is_duration ? &kernel->duration_s : NULL;
-    while (kernel->metrics.count <= means->column && !notes->failed)
-        JK_TRACE_PUSH(notes, kernel->metrics, (jk_metric){0});
-    return notes->failed ? NULL : &kernel->metrics.items[means->column];
-}
-
 static jk_status take_value(reader *in, jk_profiled *kernel, column what, const char *cell,
                             double launches, jk_error **error)
 {
     double value = NAN;
     JK_TRY(read_number(in, cell, &value, &what.unit, error));
-    const meaning *means = isnan(value) ? NULL : meaning_of(in, what);
-    jk_metric *metric = means ? find_metric(in->training->notes, kernel, means) : NULL;
-    if (metric) {
-        metric->sum += launches * value * means->scale;
-        metric->launches += launches;
-        in->values++;
-    }
+    if (!isnan(value))
+        jk_profile_add_value(&in->sums, kernel, what.metric, what.unit, value, launches);
     return JK_OK;
-}
-
-/* The rows of one launch share an ID. In a summary, each shape of launch has every metric once. */
-static void count_launches(reader *in, jk_profiled *kernel, double launches)
-{
-    jk_names *names = &in->training->notes->names;
-    tally *own = &in->tallies.items[kernel - in->training->kernels.items];
-    const char *metric = jk_names_keep(names, cell_of(in, METRIC));
-    const char *id = jk_names_keep(names, cell_of(in, LAUNCH_ID));
-    own->first_metric = own->first_metric ? own->first_metric : metric;
-    if (*id ? id != own->latest_id : metric == own->first_metric)
-        own->launches += launches;
-    own->latest_id = id;
-    kernel->launches = fmax(kernel->launches, own->launches);
 }
 
 static jk_status skip_line(const reader *in)
 {
-    jk_trace_warn(in->training->notes, "%s:%zu: the line does not fit the table, and was skipped",
-                  in->file, in->line);
+    jk_trace_warn(in->notes, "%s:%zu: the line does not fit the table, and was skipped", in->file,
+                  in->line);
     return JK_OK;
 }
 
@@ -268,8 +170,7 @@ static jk_status take_row(reader *in, jk_error **error)
 {
     const char *name = jk_without_apostrophe(cell_of(in, KERNEL)), *unit = NULL;
     for (size_t i = 0; !*name && i < in->columns.count; i++)
-        in->columns.items[i].unit =
-            jk_names_keep(&in->training->notes->names, jk_cell(&in->row, i));
+        in->columns.items[i].unit = jk_names_keep(&in->notes->names, jk_cell(&in->row, i));
     if (!*name || jk_text_starts(name, "[CUDA ") ||
         (*cell_of(in, ACTIVITY) && !jk_text_is(cell_of(in, ACTIVITY), "GPU activities")))
         return JK_OK;
@@ -278,10 +179,11 @@ static jk_status take_row(reader *in, jk_error **error)
         JK_TRY(read_number(in, cell_of(in, LAUNCHES), &launches, &unit, error));
     if (!(launches > 0))
         return skip_line(in);
-    jk_profiled *kernel = find_kernel(in, name);
+    jk_profiled *kernel = jk_profile_kernel(&in->sums, name);
     if (!kernel)
         return JK_OK;
-    count_launches(in, kernel, launches);
+    jk_profile_count_launches(&in->sums, kernel, cell_of(in, LAUNCH_ID), cell_of(in, METRIC),
+                              launches);
     if (in->places[VALUE] != JK_NO_INDEX) {
         column what = {cell_of(in, METRIC), cell_of(in, UNIT)};
         if (in->places[METRIC] == JK_NO_INDEX)
@@ -310,7 +212,7 @@ static jk_status take_line(reader *in, const jk_line *line, jk_error **error)
     free(copy);
     in->line = line->number;
     if (separator || !in->separator || jk_text_starts(line->text, "=="))
-        return jk_trace_check(in->training->notes, error);
+        return JK_OK;
     bool open = jk_cells_run_on(line->text, in->separator);
     jk_cells_split(&in->row, line->text, in->separator);
     size_t width = jk_cells_width(&in->row);
@@ -322,6 +224,18 @@ static jk_status take_line(reader *in, const jk_line *line, jk_error **error)
     if (!cut && width > 1 && width <= in->columns.count && in->row.texts.count > last)
         return take_row(in, error);
     return width > 2 || (cut && width > 1) ? skip_line(in) : JK_OK;
+}
+
+static jk_status take_lines(reader *in, jk_input *input, jk_error **error)
+{
+    for (;;) {
+        jk_line line;
+        JK_TRY(jk_training_check(in->sums.training, error));
+        JK_TRY(jk_input_line(input, &line, error));
+        if (!line.text)
+            return JK_OK;
+        JK_TRY(take_line(in, &line, error));
+    }
 }
 
 /* Tools and spreadsheets follow the locale. A mark that is not followed by three digits, and ends
@@ -352,23 +266,18 @@ jk_status jk_training_read_profile(jk_training *training, jk_input *input, const
     if (decimal && !jk_text_is_one_of(decimal, ". ,"))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the decimal mark is '.' or ',', not '%s'",
                        decimal);
-    reader in = {training, jk_input_name(input),
-                 workload && *workload ? jk_names_keep(&training->notes->names, workload) : NULL,
+    reader in = {training->notes, jk_input_name(input),
                  .decimal = (char)(decimal ? *decimal : find_decimal(input))};
-    jk_line line;
-    jk_status status = JK_OK;
-    while (status == JK_OK && (status = jk_input_line(input, &line, error)) == JK_OK && line.text)
-        status = take_line(&in, &line, error);
+    jk_profile_sums_open(&in.sums, training, workload);
+    jk_status status = take_lines(&in, input, error);
     free(in.columns.items);
     free((void *)in.row.texts.items);
-    free(in.tallies.items);
-    free(in.meanings.items);
-    jk_map_free(&in.by_name);
+    jk_profile_sums_close(&in.sums);
     JK_TRY(status);
     if (jk_input_is_cut(input))
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: the compressed file is cut off", in.file);
-    if (in.values == 0)
+    if (in.sums.values == 0)
         return jk_fail(error, JK_ERROR_INPUT, "Profile with --metrics, or with --events.",
                        "%s: it gives no kernel's metrics or time", in.file);
-    return jk_trace_check(training->notes, error);
+    return JK_OK;
 }

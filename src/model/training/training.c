@@ -5,6 +5,11 @@
 #include "formats/format.h"
 #include "trace/recording.h"
 
+enum {
+    MOST_COUNTERS = 4000, /* a table with more columns could not be read again */
+    MOST_CELLS = 50000000
+};
+
 jk_status jk_training_new(const jk_training_options *options, jk_training **training,
                           jk_error **error)
 {
@@ -54,6 +59,18 @@ const char *jk_training_warning(const jk_training *training, size_t index)
     return training ? jk_trace_warning(training->notes, index) : NULL;
 }
 
+jk_status jk_training_check(const jk_training *training, jk_error **error)
+{
+    size_t columns = training->columns.count;
+    if (columns > MOST_COUNTERS)
+        return jk_fail(error, JK_ERROR_INPUT, "Record or profile fewer.",
+                       "the table would have more than %d counters", MOST_COUNTERS);
+    if ((training->stretches + training->kernels.count) * columns > MOST_CELLS)
+        return jk_fail(error, JK_ERROR_INPUT, "Give a longer --window, or fewer files.",
+                       "the table would have more than %d cells", MOST_CELLS);
+    return jk_trace_check(training->notes, error);
+}
+
 size_t jk_training_column_for(jk_training *training, const char *name, bool percent, bool counts)
 {
     jk_names *names = &training->notes->names;
@@ -74,6 +91,8 @@ size_t jk_training_column_for(jk_training *training, const char *name, bool perc
 bool jk_stretch_widen(jk_training *training, jk_stretch *stretch, jk_pool *pool)
 {
     double *values = NULL;
+    if (jk_training_check(training, NULL) != JK_OK)
+        return false;
     training->notes->failed |= !JK_TAKE(pool, values, training->columns.count);
     if (!values || training->notes->failed)
         return false;

@@ -60,6 +60,7 @@ struct jk_training {
     JK_ARRAY(jk_training_column) columns;
     JK_ARRAY(jk_pass) passes;
     JK_ARRAY(jk_profiled) kernels;
+    size_t stretches; /* in all passes */
 
     /* What joining gave. */
     bool joined;
@@ -73,7 +74,10 @@ static inline double jk_stretch_value(const jk_stretch *stretch, size_t column)
     return column < stretch->width ? stretch->values[column] : NAN;
 }
 
-/* training.c. Without memory, both leave that in the notes. */
+/* training.c */
+
+/* Fails if memory ran out, or the table has grown too large. The next two leave that to it. */
+JK_MUST_CHECK jk_status jk_training_check(const jk_training *training, jk_error **error);
 
 /* Finds or adds it. */
 size_t jk_training_column_for(jk_training *training, const char *name, bool percent, bool counts);
