@@ -158,7 +158,7 @@ def test_bad_profiles(content, cause):
 @pytest.mark.threads
 def test_live_calibration_is_kept_for_later_runs():
     """How near it comes to 415 ms depends on the machine being quiet, so that is not looked at."""
-    done = joulekit("calibrate", "--sensor=sim:tx2", "--duration=6s", "--json")
+    done = joulekit("calibrate", "--sensor=sim:tx2", "--duration=6s", "--json", "--save")
     found = only(parse(done.stdout, "profile")["channels"])
     assert (found["id"], found["origin"], found["replaces"]) == (
         "sim/tx2",

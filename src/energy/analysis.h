@@ -63,14 +63,18 @@ JK_MUST_CHECK jk_status jk_choose_sources(jk_analysis *analysis, jk_error **erro
 JK_MUST_CHECK jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *index,
                                        jk_error **error);
 
+/* The channel that contains one, or NULL. Once the sources are chosen, that is known to lead to
+ * NULL from any of them. */
+const jk_channel *jk_parent_of(const jk_trace *trace, const jk_channel *channel);
+
 /* windows.c: which stretches of time. */
 JK_MUST_CHECK jk_status jk_choose_windows(jk_analysis *analysis, jk_error **error);
 
 /* gpus.c: the result's `channel_gpus`. False without memory. */
 bool jk_match_gpus(jk_analysis *analysis);
 
-/* sheet.c: the result's sheets, with all but the energies. False without memory. */
-bool jk_lay_out_sheets(jk_analysis *analysis);
+/* sheet.c: the result's sheets, with all but the energies. */
+JK_MUST_CHECK jk_status jk_lay_out_sheets(jk_analysis *analysis, jk_error **error);
 
 /* measure.c: a source's curves, and its energy in every sheet. False without memory. */
 bool jk_measure_source(jk_analysis *analysis, size_t index);

@@ -36,11 +36,12 @@ static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options
 static jk_status analyze(jk_analysis *analysis, jk_error **error)
 {
     JK_TRY(jk_choose_windows(analysis, error));
-    bool allocated = jk_match_gpus(analysis) && jk_lay_out_sheets(analysis);
-    for (size_t i = 0; allocated && i < analysis->sources.count; i++)
-        allocated = jk_measure_source(analysis, i);
-    if (!allocated)
+    if (!jk_match_gpus(analysis))
         return jk_fail_memory(error);
+    JK_TRY(jk_lay_out_sheets(analysis, error));
+    for (size_t i = 0; i < analysis->sources.count; i++)
+        if (!jk_measure_source(analysis, i))
+            return jk_fail_memory(error);
     jk_check_views(analysis);
     JK_TRY(jk_choose_parts(analysis, error));
     if (!jk_add_totals(analysis) || !jk_add_spread(analysis))

@@ -6,13 +6,9 @@
 
 static bool is_within(const jk_trace *trace, const jk_channel *channel, const char *device)
 {
-    /* The count guards against a file whose parents form a circle. */
-    for (size_t depth = 0; channel && depth < trace->tracks.count; depth++) {
+    for (; channel; channel = jk_parent_of(trace, channel))
         if (jk_text_equal(channel->device, device))
             return true;
-        const jk_track *parent = jk_trace_find(trace, channel->parent);
-        channel = parent ? &parent->channel : NULL;
-    }
     return false;
 }
 

@@ -139,6 +139,7 @@ static bool add_up(jk_result *job)
         return false;
     for (size_t i = 0; i < job->nodes.count; i++)
         gather(job, job->nodes.items[i].result);
+    jk_trace_index_tracks(job->about);
     jk_sort(job->ranks.items, job->ranks.count, sizeof(jk_rank), jk_by_rank);
     gather_warnings(job);
     job->curves = calloc(job->channel_count + 1, sizeof *job->curves);

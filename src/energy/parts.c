@@ -7,24 +7,19 @@
 
 static bool contains(const jk_trace *trace, const jk_channel *outer, const jk_channel *inner)
 {
-    /* The count guards against a file whose parents form a circle. */
-    for (size_t depth = 0; depth < trace->tracks.count; depth++) {
-        const jk_track *parent = jk_trace_find(trace, inner->parent);
-        if (!parent)
-            return false;
-        inner = &parent->channel;
+    while ((inner = jk_parent_of(trace, inner)))
         if (jk_same_device(inner, outer))
             return true;
-    }
     return false;
 }
 
-/* Views of one device share a part. */
+/* Views of one device share a part. In the result's channels, equal texts are equal pointers. */
 static void add_part(jk_analysis *analysis, jk_source *source)
 {
     for (size_t i = 0; i < analysis->sources.count; i++) {
         const jk_source *other = &analysis->sources.items[i];
-        if (other->part != JK_NO_INDEX && jk_same_device(other->channel, source->channel)) {
+        if (other->part != JK_NO_INDEX && other->channel->device == source->channel->device &&
+            other->channel->host == source->channel->host) {
             source->part = other->part;
             return;
         }
@@ -77,22 +72,31 @@ static bool is_on(const jk_channel *channel, const char *host)
     return !host || !channel->host || jk_text_equal(channel->host, host);
 }
 
-/* Whether another channel that counts in the same way makes this one needless. */
-static bool is_covered(const jk_analysis *analysis, const jk_channel *channel)
+/* Whether another channel that counts in the same way makes this one needless: one of the device
+ * `outer`, or if that is NULL, one that measures what this one estimates. */
+static bool is_covered_by(const jk_analysis *analysis, const jk_channel *channel,
+                          const jk_channel *outer)
 {
     for (size_t i = 0; i < analysis->sources.count; i++) {
         const jk_channel *other = analysis->sources.items[i].channel;
-        if (other->counting != channel->counting || !is_on(other, channel->host) ||
-            jk_same_device(other, channel))
-            continue;
         unsigned roles = JK_ROLE_BIT(other->role) | other->also_covers;
-        bool measures_it = other->origin != JK_ORIGIN_ESTIMATED &&
-                           (roles & (JK_ROLE_BIT(channel->role) | JK_ROLE_BIT(JK_ROLE_MODULE)));
-        if (contains(analysis->trace, other, channel) ||
-            (channel->origin == JK_ORIGIN_ESTIMATED && measures_it))
+        bool covers =
+            outer ? jk_same_device(other, outer)
+                  : other->origin != JK_ORIGIN_ESTIMATED &&
+                        (roles & (JK_ROLE_BIT(channel->role) | JK_ROLE_BIT(JK_ROLE_MODULE)));
+        if (covers && other->counting == channel->counting && is_on(other, channel->host) &&
+            !jk_same_device(other, channel))
             return true;
     }
     return false;
+}
+
+static bool is_covered(const jk_analysis *analysis, const jk_channel *channel)
+{
+    for (const jk_channel *outer = channel; (outer = jk_parent_of(analysis->trace, outer));)
+        if (is_covered_by(analysis, channel, outer))
+            return true;
+    return channel->origin == JK_ORIGIN_ESTIMATED && is_covered_by(analysis, channel, NULL);
 }
 
 /* Returns how many parts that added. */

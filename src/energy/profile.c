@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/json_file.h"
 
 enum {
     SCHEMA = 1
@@ -55,6 +56,7 @@ static bool entry_from_json(json_t *object, jk_names *names, jk_profile_entry *e
     entry->label = jk_names_keep(names, json_string_value(json_object_get(object, "label")));
     entry->label = entry->label ? entry->label : entry->id;
     entry->host = jk_names_keep(names, json_string_value(json_object_get(object, "host")));
+    entry->device = jk_names_keep(names, json_string_value(json_object_get(object, "device")));
     entry->replaces = jk_names_keep(names, json_string_value(json_object_get(object, "replaces")));
     entry->metered = metered == 1 || entry->gain != 1 || entry->offset_w != 0;
     jk_response checked;
@@ -90,12 +92,14 @@ static jk_status take_document(jk_profile *profile, json_t *document, const char
 
 jk_status jk_profile_load(jk_profile *profile, FILE *file, const char *path, jk_error **error)
 {
-    json_error_t problem;
-    json_t *document = json_loadf(file, 0, &problem);
-    if (!document)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%d: it is not a profile: %s", path,
-                       problem.line, problem.text);
-    jk_status status = take_document(profile, document, path, error);
+    jk_input *input = NULL;
+    json_t *document = NULL;
+    jk_status status = jk_input_from(fileno(file), path, &input, error);
+    if (status == JK_OK)
+        status = jk_json_load(input, "profile", NULL, &document, error);
+    if (status == JK_OK)
+        status = take_document(profile, document, path, error);
+    jk_input_close(input);
     json_decref(document);
     return status;
 }

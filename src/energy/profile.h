@@ -11,8 +11,8 @@ typedef struct jk_profile_entry {
     const char *label;
     const char *host;   /* or NULL */
     const char *device; /* or NULL */
-    const char
-        *replaces; /* the built-in response at the time, or NULL: it shows the chip's settings */
+    /* The built-in response at the time, or NULL. It shows the chip's settings. */
+    const char *replaces;
     jk_response response;
     double constant_stdev_s;
     double delay_stdev_s;

@@ -2,15 +2,21 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "energy/members.h"
 #include "energy/work.h"
 #include "trace/axis.h"
+
+enum {
+    MOST_ENERGIES = 20000000
+};
 
 typedef struct layout {
     jk_analysis *analysis;
     jk_region_order order;
     jk_work_index work;
     jk_occurrences occurrences;
+    size_t energies; /* in all the sheets so far */
 } layout;
 
 /* Numbers the figures, and returns how many there are; 0 without memory. */
@@ -77,7 +83,8 @@ static bool lay_out(layout *state, jk_sheet *sheet, const jk_window *windows, si
     sheet->count = number_figures(all, analysis->options.each && count == 1);
     size_t members = windows->member ? 0 : analysis->trace->members.count;
     size_t run_intervals = count + members;
-    if (!sheet->count ||
+    state->energies += sheet->count * analysis->sources.count;
+    if (!sheet->count || state->energies > MOST_ENERGIES ||
         !jk_sheet_allocate(sheet, analysis->sources.count, run_intervals + all->count))
         return false;
     describe_runs(sheet, windows, count);
@@ -159,7 +166,7 @@ static void warn_about_regions(jk_analysis *analysis)
                       (unsigned long long)trace->lost_marks);
 }
 
-bool jk_lay_out_sheets(jk_analysis *analysis)
+jk_status jk_lay_out_sheets(jk_analysis *analysis, jk_error **error)
 {
     layout state = {.analysis = analysis};
     jk_result *result = analysis->result;
@@ -179,5 +186,9 @@ bool jk_lay_out_sheets(jk_analysis *analysis)
     free(state.order.entries);
     free(state.occurrences.items);
     jk_work_index_free(&state.work);
-    return allocated;
+    if (state.energies > MOST_ENERGIES)
+        return jk_fail(error, JK_ERROR_INPUT,
+                       "Keep fewer channels with --channel, or leave out --each.",
+                       "its regions, runs and channels make more than %d figures", MOST_ENERGIES);
+    return allocated ? JK_OK : jk_fail_memory(error);
 }

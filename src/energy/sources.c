@@ -20,11 +20,32 @@ jk_status jk_find_source(const jk_analysis *analysis, const char *name, size_t *
     return jk_pick(sources, name, index, error);
 }
 
+const jk_channel *jk_parent_of(const jk_trace *trace, const jk_channel *channel)
+{
+    const jk_track *parent = jk_trace_find(trace, channel->parent);
+    return parent ? &parent->channel : NULL;
+}
+
+static jk_status check_depth(const jk_trace *trace, const jk_channel *channel, jk_error **error)
+{
+    enum {
+        DEEPEST = 16
+    };
+    int depth = 0;
+    for (const jk_channel *outer = channel; (outer = jk_parent_of(trace, outer));)
+        if (++depth > DEEPEST)
+            return jk_fail(error, JK_ERROR_INPUT, "Their parents may form a circle.",
+                           "%s: channels lie more than %d deep within each other", channel->id,
+                           DEEPEST);
+    return JK_OK;
+}
+
 static jk_status list_sources(jk_analysis *analysis, jk_error **error)
 {
     for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
         jk_source source = {.track = &analysis->trace->tracks.items[i], .part = JK_NO_INDEX};
         source.wanted = source.track->channel;
+        JK_TRY(check_depth(analysis->trace, &source.wanted, error));
         if (jk_channel_is_energy(&source.wanted) && !JK_PUSH(analysis->sources, source))
             return jk_fail_memory(error);
     }

@@ -59,6 +59,7 @@ static void undo_earlier_rig(jk_trace *trace)
         if (jk_text_starts(channel->id, "rig/") && trace->tracks.items[i].series == JK_NO_INDEX)
             remove_track(trace, i);
     }
+    jk_trace_index_tracks(trace);
     json_decref(before);
 }
 

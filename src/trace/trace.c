@@ -3,14 +3,49 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 
+enum {
+    MOST_WARNINGS = 1000
+};
+
 jk_trace *jk_trace_new(void)
 {
     return calloc(1, sizeof(jk_trace));
+}
+
+/* The key of the track with that id, or a free one. Ids whose hashes collide take the next key. */
+static uint64_t key_of(const jk_trace *trace, const char *id)
+{
+    uint64_t key = crc32_z(0, (const Bytef *)id, strlen(id));
+    for (size_t at; (at = jk_map_get(&trace->by_id, key)) != JK_NO_INDEX; key++)
+        if (strcmp(trace->tracks.items[at].channel.id, id) == 0)
+            break;
+    return key;
+}
+
+const jk_track *jk_trace_find(const jk_trace *trace, const char *id)
+{
+    size_t at = id ? jk_map_get(&trace->by_id, key_of(trace, id)) : JK_NO_INDEX;
+    return at == JK_NO_INDEX ? NULL : &trace->tracks.items[at];
+}
+
+static void index_track(jk_trace *trace, size_t index)
+{
+    uint64_t key = key_of(trace, trace->tracks.items[index].channel.id);
+    trace->failed |= !jk_map_set(&trace->by_id, key, index);
+}
+
+void jk_trace_index_tracks(jk_trace *trace)
+{
+    jk_map_free(&trace->by_id);
+    /* Of namesakes, which only a job's nodes bring, the first is found. */
+    for (size_t i = trace->tracks.count; i-- > 0;)
+        index_track(trace, i);
 }
 
 void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
@@ -28,6 +63,7 @@ void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count)
         free(series->beats.items);
         free(series->tracks.items);
     }
+    jk_trace_index_tracks(trace);
 }
 
 jk_trace *jk_trace_hold(const jk_trace *trace)
@@ -67,12 +103,26 @@ size_t jk_trace_add_series(jk_trace *trace)
     return trace->failed ? JK_NO_INDEX : trace->series.count - 1;
 }
 
+static const char *numbered(jk_trace *trace, const char *id, size_t number)
+{
+    return number == 1 ? jk_names_keep(&trace->names, id)
+                       : jk_names_format(&trace->names, "%.4096s#%zu", id, number);
+}
+
+/* Numbers are taken in order, so the next is found by doubling and then halving. */
 static const char *unused_id(jk_trace *trace, const char *wanted)
 {
-    const char *id = jk_names_keep(&trace->names, wanted);
-    for (int number = 2; jk_trace_find(trace, id) && !trace->names.failed; number++)
-        id = jk_names_format(&trace->names, "%.4096s#%d", wanted, number);
-    return id;
+    size_t unused = 1;
+    while (jk_trace_find(trace, numbered(trace, wanted, unused)) && !trace->names.failed)
+        unused *= 2;
+    for (size_t taken = unused / 2; taken + 1 < unused;) {
+        size_t middle = taken + (unused - taken) / 2;
+        if (jk_trace_find(trace, numbered(trace, wanted, middle)))
+            taken = middle;
+        else
+            unused = middle;
+    }
+    return numbered(trace, wanted, unused);
 }
 
 size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
@@ -94,8 +144,10 @@ size_t jk_trace_add_track(jk_trace *trace, const jk_track *track)
 
     size_t index = trace->tracks.count;
     JK_TRACE_PUSH(trace, trace->tracks, copy);
-    if (trace->tracks.count > index)
+    if (trace->tracks.count > index) {
         json_incref(copy.formula.recipe);
+        index_track(trace, index);
+    }
     if (!trace->failed && copy.series != JK_NO_INDEX)
         JK_TRACE_PUSH(trace, trace->series.items[copy.series].tracks, index);
     return trace->failed ? JK_NO_INDEX : index;
@@ -109,14 +161,6 @@ void jk_trace_append(jk_trace *trace, size_t series, int64_t time_ns, const doub
     JK_TRACE_PUSH(trace, rows->times_ns, time_ns);
     for (size_t i = 0; i < rows->tracks.count; i++)
         JK_TRACE_PUSH(trace, trace->tracks.items[rows->tracks.items[i]].values, values[i]);
-}
-
-const jk_track *jk_trace_find(const jk_trace *trace, const char *id)
-{
-    for (size_t i = 0; id && i < trace->tracks.count; i++)
-        if (strcmp(trace->tracks.items[i].channel.id, id) == 0)
-            return &trace->tracks.items[i];
-    return NULL;
 }
 
 static int by_number(const void *a, const void *b)
@@ -184,6 +228,8 @@ const char *jk_trace_warning(const jk_trace *trace, size_t index)
 
 void jk_trace_warn(jk_trace *trace, const char *format, ...)
 {
+    if (trace->warnings.count > MOST_WARNINGS)
+        return;
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
@@ -193,6 +239,9 @@ void jk_trace_warn(jk_trace *trace, const char *format, ...)
     for (size_t i = 0; i < trace->warnings.count; i++)
         if (trace->warnings.items[i] == warning)
             return;
+    if (trace->warnings.count == MOST_WARNINGS)
+        warning = jk_names_format(
+            &trace->names, "there are more than %d warnings; the rest are left out", MOST_WARNINGS);
     JK_TRACE_PUSH(trace, trace->warnings, warning);
 }
 

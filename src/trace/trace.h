@@ -155,6 +155,7 @@ struct jk_trace {
     jk_names names;
     JK_ARRAY(jk_series) series;
     JK_ARRAY(jk_track) tracks;
+    jk_map by_id; /* from a hash of its id to a track */
     JK_ARRAY(jk_trace_region) regions;
     JK_ARRAY(jk_trace_work) work;
     JK_ARRAY(jk_span) spans;
@@ -231,6 +232,9 @@ void jk_trace_append_even(jk_trace *trace, size_t series, jk_beat beat, size_t r
 /* Removes the tracks and series that were added since there were that many. */
 void jk_trace_truncate(jk_trace *trace, size_t series_count, size_t track_count);
 
+/* Call it after changing `tracks` in any other way. */
+void jk_trace_index_tracks(jk_trace *trace);
+
 /* NULL if there is none. */
 const jk_track *jk_trace_find(const jk_trace *trace, const char *id);
 
@@ -254,5 +258,5 @@ const char *jk_trace_warning(const jk_trace *trace, size_t index);
 
 void jk_trace_copy_warnings(jk_trace *trace, const jk_trace *from);
 
-/* The same warning is kept once. */
+/* The same warning is kept once, and past a thousand one more says that the rest are not. */
 __attribute__((format(printf, 2, 3))) void jk_trace_warn(jk_trace *trace, const char *format, ...);
