@@ -9,8 +9,9 @@ static void print(const jk_result *result)
 {
     const jk_energy *energy = NULL;
     for (size_t i = 0; (energy = jk_summary_channel(jk_result_summary(result), i)); i++)
-        printf("%s: %.1f J%s\n", energy->channel->id, energy->energy_j,
-               energy->origin == JK_ORIGIN_MEASURED ? "" : " (estimated or simulated)");
+        printf("%s: %.1f J%s%s\n", energy->channel->id, energy->energy_j,
+               energy->origin == JK_ORIGIN_MEASURED ? "" : " (estimated or simulated)",
+               energy->status == JK_ENERGY_OK ? "" : " (partial, unresolved or missing)");
     for (size_t i = 0; jk_result_warning(result, i); i++)
         printf("warning: %s\n", jk_result_warning(result, i));
 }
