@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* SCPI instruments write 9.9E37 for an overload and 9.91E37 for no reading. Nothing that is read
+ * from a file is as large, so products and squares of it stay finite. */
+#define JK_OVERLOAD 9.9e37
+
 /* Reads a finite number whose decimal mark is `decimal`, '.' or ','. The other mark, a space or an
  * apostrophe may group thousands. Returns where the number ends, or NULL if there is none. */
 const char *jk_number_scan(const char *text, char decimal, double *value);

@@ -90,7 +90,7 @@ static bool read_time(reader *state, double seconds, int64_t *time_ns)
     *time_ns = jk_nanoseconds(seconds);
     /* A double loses nanoseconds from some weeks on. */
     char *end = NULL;
-    if (fabs(seconds) > 1e6 && fabs(seconds) < 4e9) {
+    if (fabs(seconds) > 1e6 && fabs(seconds) < 9.2e9) {
         long double exact = strtold_l(cell, &end, jk_c_locale());
         *time_ns = *end ? *time_ns : llroundl(exact * 1e9L);
     }

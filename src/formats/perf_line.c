@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "table/pattern.h"
 
-/* Joules and seconds always have decimals, so the last mark is the decimal one. */
+/* Joules and seconds always have decimals, so the last mark is the decimal one. None is negative.
+ */
 static double read_figure(const char *text)
 {
     char decimal = '.';
@@ -17,7 +18,7 @@ static double read_figure(const char *text)
         if ((*at == '.' || *at == ',') && jk_is_digit(at[1]))
             decimal = *at;
     double value = NAN;
-    return jk_number_scan(text, decimal, &value) ? value : NAN;
+    return jk_number_scan(text, decimal, &value) && value >= 0 && value < JK_OVERLOAD ? value : NAN;
 }
 
 static const char *json_value(const char *line, const char *key, char *out, size_t size)

@@ -65,7 +65,7 @@ static void add_field(fields *line, const char *name, const char *ending, jk_qua
     if (line->overflowed)
         return;
     field *added = &line->items[line->count++];
-    *added = (field){.quantity = quantity, .value = value};
+    *added = (field){.quantity = quantity, .value = fabs(value) < JK_OVERLOAD ? value : NAN};
     jk_format(added->name, sizeof added->name, "%s%s", name, ending);
     line->rails += quantity == JK_QUANTITY_POWER;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/thread.h"
 #include "base/vector.h"
 #include "table/short_number.h"

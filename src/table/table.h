@@ -6,9 +6,6 @@
 #include "table/input.h"
 #include "table/layout.h"
 
-/* SCPI instruments write 9.9E37 for an overload and 9.91E37 for no reading. */
-#define JK_OVERLOAD 9.9e37
-
 typedef struct jk_table {
     const char *name; /* of the file */
     jk_layout layout;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "trace/words.h"
 
 json_t *jk_json_number(double value)
@@ -127,6 +128,20 @@ static double size_at(json_t *object, const char *key)
     return fmax(0, json_number_value(json_object_get(object, key)));
 }
 
+/* Whether the numbers among an object's members, or within their lists, are of a sane size. */
+static bool has_sane_numbers(json_t *object)
+{
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        json_t *value = json_object_iter_value(at);
+        double largest = fabs(json_number_value(value));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            largest = fmax(largest, fabs(json_number_value(json_array_get(value, i))));
+        if (largest >= JK_OVERLOAD)
+            return false;
+    }
+    return true;
+}
+
 static int word_at(json_t *object, const char *key, const jk_words *words)
 {
     return jk_word_value(words, text_at(object, key));
@@ -149,7 +164,8 @@ static bool formula_from_json(json_t *object, jk_formula *formula)
         formula->swing_w[i] =
             json_number_value(json_array_get(json_object_get(object, "swing_w"), i));
     }
-    return kind >= 0 && json_array_size(json_object_get(object, "inputs")) <= JK_MOST_INPUTS;
+    return kind >= 0 && has_sane_numbers(object) &&
+           json_array_size(json_object_get(object, "inputs")) <= JK_MOST_INPUTS;
 }
 
 static unsigned roles_from_json(json_t *names)
@@ -192,7 +208,7 @@ static bool channel_from_json(json_t *object, jk_channel *channel)
                             .delay_stdev_s = size_at(object, "delay_stdev_s"),
                             .gain = size_at(object, "gain"),
                             .offset_w = json_number_value(json_object_get(object, "offset_w"))};
-    return channel->id != NULL;
+    return channel->id && has_sane_numbers(object);
 }
 
 static bool track_from_json(json_t *object, jk_trace *trace)

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "marks/ring.h"
 #include "trace/clocks.h"
 #include "trace/description.h"
@@ -56,7 +57,7 @@ static bool take_samples(reader *state)
         trace->series.items[start.series].even_rows)
         return false;
     const jk_series *series = &trace->series.items[start.series];
-    const char *bytes = (const char *)state->content.items;
+    char *bytes = (char *)state->content.items;
     for (size_t at = sizeof start; at < state->start.size; at += row_size) {
         int64_t time_ns = 0;
         memcpy(&time_ns, bytes + at, sizeof time_ns);
@@ -64,7 +65,10 @@ static bool take_samples(reader *state)
         int64_t earliest_ns = rows ? series->times_ns.items[rows - 1] : 1 - JK_TIME_LIMIT_NS;
         if (time_ns < earliest_ns || time_ns >= JK_TIME_LIMIT_NS)
             return false;
-        jk_trace_append(trace, start.series, time_ns, (const void *)(bytes + at + sizeof time_ns));
+        double *values = (void *)(bytes + at + sizeof time_ns);
+        for (size_t i = 0; i < start.columns; i++)
+            values[i] = fabs(values[i]) < JK_OVERLOAD ? values[i] : NAN;
+        jk_trace_append(trace, start.series, time_ns, values);
     }
     return true;
 }

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "fuzz.h"
+#include "trace/trace.h"
 
 bool fuzz_verbose;
 jk_error *fuzz_error;
@@ -70,6 +72,27 @@ void fuzz_written(fuzz_form form, jk_status status)
     if (fuzz_ok(status) && form != FUZZ_BYTES)
         (form == FUZZ_JSON ? check_json : check_text)();
     free(written);
+}
+
+void fuzz_check_trace(const jk_trace *trace)
+{
+    for (const jk_series *series = trace->series.items;
+         series && series < trace->series.items + trace->series.count; series++) {
+        int64_t before_ns = -JK_TIME_LIMIT_NS;
+        for (size_t row = 0; row < jk_series_count(series); row++) {
+            FUZZ_REQUIRE(jk_series_time(series, row) >= before_ns);
+            before_ns = jk_series_time(series, row);
+        }
+        FUZZ_REQUIRE(before_ns <= JK_TIME_LIMIT_NS);
+        for (size_t i = 0; i < series->tracks.count; i++)
+            FUZZ_REQUIRE(jk_track_count(&trace->tracks.items[series->tracks.items[i]]) ==
+                         jk_series_count(series));
+    }
+    for (size_t i = 0; i < trace->regions.count; i++) {
+        const jk_trace_region *region = &trace->regions.items[i];
+        FUZZ_REQUIRE(region->start_ns >= -JK_TIME_LIMIT_NS && region->start_ns <= region->end_ns &&
+                     region->end_ns <= JK_TIME_LIMIT_NS);
+    }
 }
 
 static void check_energy(const jk_energy *energy)

@@ -101,6 +101,9 @@ void fuzz_written(fuzz_form form, jk_status status);
     (fuzz_written(FUZZ_JSON, writer(object, JK_REPORT_JSON, fuzz_stream(), &fuzz_error)), \
      fuzz_written(FUZZ_TEXT, writer(object, JK_REPORT_VERBOSE_TEXT, fuzz_stream(), &fuzz_error)))
 
+/* What analysis takes for granted: times that are in order and in range, each with its values. */
+void fuzz_check_trace(const jk_trace *trace);
+
 /* What is called ok must be a number within its interval. */
 void fuzz_check_result(const jk_result *result);
 

@@ -41,7 +41,8 @@ static const fuzz_harness harnesses[] = {
           "compare=yes use=cluster use=page column=power=2 counter=alu anchor=4e8 static=0.5"},
     {"profiler", fuzz_profiler, TEXT "rows=runs rows=regions rows=windows window=0.1"},
     {"network-table", fuzz_network_table,
-     TEXT "method=loaded method=irene-plus method=unstructured method=irene method=flops use=page"},
+     TEXT "method=auto method=loaded method=irene-plus method=unstructured method=irene "
+          "method=flops use=page"},
     {"network-model", fuzz_network_model, "use=page steps=100"},
     {"meter", fuzz_meter, "log=none log=usb"},
     {"scope", fuzz_scope, ""},

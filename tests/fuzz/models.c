@@ -155,6 +155,7 @@ bool fuzz_network_table(const fuzz_input *input)
     fuzz_list columns;
     jk_read_options read = fuzz_read_options(input, &columns);
     jk_nn_fit_options options = {sizeof options, .method = fuzz_option(input, "method")};
+    options.method = options.method ? options.method : "flops"; /* the quickest */
     jk_nn_table *table = NULL;
     jk_nn_model *model = NULL;
     if (!fuzz_ok(jk_nn_table_read((const char *[]){path.text, NULL}, &read, &table, &fuzz_error)))

@@ -185,7 +185,7 @@ def network_table():
             nodes = ["r,,Net,model", "e,,Block,module", "e.0,e,Linear,primitive"]
             own += [f"{name},{batch},{node},{x}" for x, node in zip(numbers, nodes)]
     fixture = b"".join(fixtures("nn-table-*")[0].splitlines(keepends=True)[:16])
-    return [made("\n".join(rows)), made("\n".join(own), use="page"), fixture]
+    return [made("\n".join(rows), method="auto"), made("\n".join(own), use="page"), fixture]
 
 
 def block(content):

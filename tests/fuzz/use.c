@@ -129,6 +129,7 @@ void fuzz_use_trace(const fuzz_input *input, jk_trace *trace, const char *profil
         .command = FUZZ_CHOICE(input, "command", "0", "1", "2"),
         .price_per_kwh = fuzz_number(input, "price")};
     jk_result *result = NULL;
+    fuzz_check_trace(trace);
     if ((pulses && !fuzz_ok(jk_trace_add_frames(trace, pulses, &fuzz_error))) ||
         !fuzz_ok(jk_analyze(trace, &analysis, &result, &fuzz_error)))
         return;
