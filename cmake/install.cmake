@@ -29,3 +29,13 @@ foreach(library joulekit joulekit-marks)
   configure_file(cmake/${library}.pc.in ${library}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()
+
+# To leave room for the installed search path, CMake would end the build's own with an empty entry.
+# That means the current folder, so under sudo anybody's library there would be loaded as root.
+foreach(target joulekit-cli joulekit joulekit-marks jk-watcher plugin-frames plugin-kernels lua-module)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES
+      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+endforeach()
+set_property(TARGET joulekit-cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib")

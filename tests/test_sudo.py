@@ -7,6 +7,7 @@ at lies in the test's own folder.
 import fcntl
 import json
 import os
+import re
 import stat
 import subprocess
 import tempfile
@@ -15,8 +16,10 @@ from pathlib import Path
 import machines
 import pytest
 from product import (
+    BUILD,
     JOULEKIT,
     analyze,
+    call,
     glance,
     joulekit,
     listing,
@@ -254,6 +257,16 @@ def test_a_sweep_keeps_its_recordings_in_no_strangers_folder(kind):
         give(folder, STRANGER)
     assert "another user's" in joulekit("sweep", "--resume", *command[1:], status=1).stderr
     assert vault_is_untouched()
+
+
+def test_no_library_is_loaded_from_the_current_folder():
+    for name in ("libc.so.6", "libm.so.6", "libjansson.so.4"):
+        plant(name, "whatever a stranger wants run")
+    joulekit("list")
+    built = [path for folder in ("bin", "lib") for path in (BUILD / folder).rglob("*")]
+    said = call("readelf", "-d", *(path for path in built if path.is_file())).stdout
+    folders = ":".join(re.findall(r"Library r(?:un)?path: \[(.*)\]", said)).split(":")
+    assert all(folder.startswith(("/", "$ORIGIN")) for folder in folders)
 
 
 def test_a_forged_ring_gets_no_marks():

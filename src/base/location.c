@@ -93,9 +93,14 @@ static int make_folder(walk *state)
     if (mkdirat(at->folder, at->name, state->mode) != 0)
         return errno == EEXIST ? enter(at, at->name, O_NOFOLLOW) : errno;
     int made = openat(at->folder, at->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (made >= 0) {
-        jk_file_give(made, state->owner);
-        fsync(made); /* or a power cut could take it away, with all that is in it */
+    if (made < 0)
+        return errno;
+    jk_file_give(made, state->owner);
+    /* Or a power cut could take it away, with all that is in it. */
+    int parent = openat(at->folder, ".", O_RDONLY | O_CLOEXEC);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
     }
     return move_to(at, made);
 }

@@ -107,9 +107,9 @@ void jk_recording_file_flush(jk_recording_file *file, bool last)
         recording->failure = file->disk_failure;
     /* Not earlier, since that would disturb the measurement. NFS may report a full disk only now.
      */
-    if (last && file->named && fsync(recording->descriptor) != 0 && errno != EINVAL &&
-        !(recording->divert && recording->divert(recording, errno)))
-        recording->failure = errno;
+    int cause = last && file->named && fsync(recording->descriptor) != 0 ? errno : 0;
+    if (cause && cause != EINVAL && !(recording->divert && recording->divert(recording, cause)))
+        recording->failure = cause;
 }
 
 static jk_status ended_early(const jk_recording_file *file, jk_error **error)

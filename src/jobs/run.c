@@ -2,7 +2,6 @@
 #include "jobs/run.h"
 
 #include <math.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
@@ -76,13 +75,8 @@ static jk_status execute(job *run, const jk_command *command, const int outputs[
 {
     pid_t child = 0;
     JK_TRY(jk_command_start(command, outputs, &child, error));
-    run->stop->command = child;
-    /* A request that came just before could not reach it. */
-    if (run->stop->requests && run->stop->signal_number)
-        kill(child, run->stop->signal_number);
-    jk_child_await(child, run->options.adopt_orphans);
+    jk_stop_await(run->stop, child, run->options.adopt_orphans);
     *end_ns = jk_now_ns();
-    run->stop->command = 0;
     return jk_child_reap(child, &run->exit_status, error);
 }
 

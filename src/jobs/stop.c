@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "capture/child.h"
 #include "capture/session.h"
 
 jk_stop *jk_stop_new(void)
@@ -31,4 +32,14 @@ void jk_stop_free(jk_stop *stop)
 void jk_stop_pause(jk_stop *stop, double seconds)
 {
     jk_pause(seconds, &stop->requests, stop->requests);
+}
+
+void jk_stop_await(jk_stop *stop, pid_t child, bool reap_others)
+{
+    stop->command = child;
+    /* A request that came just before could not reach it. */
+    if (stop->requests && stop->signal_number)
+        kill(child, stop->signal_number);
+    jk_child_await(child, reap_others);
+    stop->command = 0;
 }

@@ -12,3 +12,6 @@ struct jk_stop {
 
 /* Sleeps, unless a further request comes meanwhile. */
 void jk_stop_pause(jk_stop *stop, double seconds);
+
+/* Waits as jk_child_await does, and meanwhile lets requests reach the child. */
+void jk_stop_await(jk_stop *stop, pid_t child, bool reap_others);
