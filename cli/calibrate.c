@@ -5,7 +5,8 @@
 enum {
     CHANNEL = 0x200,
     PERIOD,
-    SAVE
+    SAVE,
+    DOUBTFUL_RESIDUAL_PCT = 5
 };
 
 typedef struct arguments {
@@ -24,7 +25,8 @@ typedef struct arguments {
 static const struct argp_option options[] = {
     {"output", 'o', "PROFILE.json", 0, "Write the profile there, for --profile", 0},
     {"channel", CHANNEL, "CHANNEL", 0, "Calibrate only this channel; repeatable", 0},
-    {"save", SAVE, NULL, 0, "Keep the profile for later runs, even that of a FILE", 0},
+    {"save", SAVE, NULL, 0,
+     "Keep the profile for later runs, even a doubtful one or that of a FILE", 0},
     {"period", PERIOD, "TIME", 0, "With no FILE: read the sensors this often", 0},
     {0},
 };
@@ -92,16 +94,30 @@ static jk_status write_profile(const void *calibration, const char *path, FILE *
     return jk_calibration_write(calibration, JK_REPORT_JSON, stream, error);
 }
 
+/* Other work spoils a live calibration, and a spoilt profile would mislead every later run. */
+static bool is_doubtful(const jk_calibration *calibration)
+{
+    const jk_calibrated *found = NULL;
+    for (size_t i = 0; (found = jk_calibration_channel(calibration, i)); i++)
+        if (found->ambiguous && found->residual_pct > DOUBTFUL_RESIDUAL_PCT)
+            return true;
+    return false;
+}
+
 /* A step that fails costs none of the others. Printing is last: a closed pipe ends the program. */
 static bool deliver(const arguments *given, const jk_calibration *calibration, jk_error **error)
 {
     bool done = !given->output ||
                 write_file(given->output, given->files, write_profile, calibration, error) == JK_OK;
-    bool wanted = given->save || !given->path;
+    bool wanted = given->save || (!given->path && !is_doubtful(calibration));
     bool saved = wanted && jk_calibration_save(calibration, given->files.as_root, error) == JK_OK;
     done &= jk_calibration_write(calibration, given->format, stdout, error) == JK_OK;
     if (saved && given->format != JK_REPORT_JSON)
         puts("Saved: later runs on this machine will use it.");
+    if (!wanted && !given->path)
+        fputs("joulekit: not saved, since the readings fit no response well\n"
+              "  Try again on a quiet machine. --save keeps whatever is found.\n",
+              stderr);
     return done && saved == wanted;
 }
 

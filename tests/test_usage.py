@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from product import PROJECT, call, joulekit, write_table
+from product import PROJECT, call, joulekit, parse, write_table
 
 
 def commands(*words):
@@ -77,3 +77,13 @@ def test_the_manual_has_the_options_of_inner_commands_too():
 def test_output_that_cannot_be_written_is_a_failure(line):
     done = call("sh", "-c", f"joulekit {line} >/dev/full", status=1)
     assert "cannot write the output" in done.stderr
+
+
+@pytest.mark.heavy
+def test_a_live_calibration_is_kept_unless_it_is_doubtful():
+    """Which it is depends on how busy the machine is."""
+    done = joulekit("calibrate", "--sensor=sim:tx2", "--duration=6s", "--json")
+    (found,) = parse(done.stdout, "profile")["channels"]
+    doubtful = found["ambiguous"] and found["residual_pct"] > 5
+    assert ("not saved" in done.stderr) == doubtful
+    assert any(Path(".config/joulekit/profiles").glob("*")) != doubtful
