@@ -69,12 +69,11 @@ static void bench(const char *name, bool boxcar, const char *response, double go
     usage hour = analyze(response, "fit");
     simulate(boxcar, 10 * HOUR_S);
     usage ten = analyze(response, "fit");
-    snprintf(what, sizeof what, "an hour on a %s", name);
-    report(what, hour.seconds, goal_s, "s", "%.1f x the raw method", hour.seconds / raw.seconds);
-    report("  its memory", hour.megabytes, 300, "MB", "%.1f x the raw method",
-           hour.megabytes / raw.megabytes);
-    report("  ten hours / one", ten.seconds / hour.seconds, 12, "x", "%.1f s, %.0f MB", ten.seconds,
-           ten.megabytes);
+    snprintf(what, sizeof what, "an hour's fit of a %s / the raw method", name);
+    SHOW(what, hour.seconds, raw.seconds, "s", .most = goal_s);
+    SHOW("  their memory", hour.megabytes, raw.megabytes, "MB", .most = 300);
+    SHOW("  ten hours / one", ten.seconds, hour.seconds, "s", .most_ratio = 12);
+    SHOW("  their memory", ten.megabytes, hour.megabytes, "MB", .most_ratio = 12);
 }
 
 int main(int argc, char **argv)

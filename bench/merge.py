@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from figures import all_met, show
 from recordings import Recording
 
 RANKS_PER_NODE = 4
@@ -39,12 +40,6 @@ def analyze(paths: list[Path]) -> tuple[float, float]:
         return time.perf_counter() - began, int(used.read()) / 1024
 
 
-def report(what: str, figure: float, goal: float, detail: str) -> bool:
-    verdict = "met" if figure <= goal else "MISSED"
-    print(f"{what:44} {figure:7.2f} x   goal {goal:<4g} {verdict:7}{detail}")
-    return figure <= goal
-
-
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, default=1000)
@@ -60,16 +55,11 @@ def main() -> bool:
         _, node_mb = analyze(paths[:RANKS_PER_NODE])
         tenth_s, _ = analyze(paths[: given.ranks // 10])
         all_s, all_mb = analyze(paths)
-    whole = f"{given.ranks} hours ({size_gb:.1f} GB) / a tenth of them"
-    return all(
-        [
-            report(whole, all_s / tenth_s, 12, f"{all_s:.1f} s; one alone takes {one_s:.3f} s"),
-            report("  its memory / one node's", all_mb / node_mb, 1.5, f"{all_mb:.0f} MB"),
-            report(
-                "  its memory / one recording's", all_mb / one_mb, 3, f"one takes {one_mb:.0f} MB"
-            ),
-        ]
-    )
+    whole = f"{given.ranks} ranks' hours / a tenth of them"
+    show(whole, all_s, tenth_s, "s", most_ratio=12, note=f"{size_gb:.1f} GB; one: {one_s:.3f} s")
+    show("  their memory / one node's", all_mb, node_mb, "MB", most_ratio=1.5)
+    show("  their memory / one recording's", all_mb, one_mb, "MB", most_ratio=3)
+    return all_met()
 
 
 if __name__ == "__main__":

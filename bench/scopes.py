@@ -1,5 +1,5 @@
 """16 channels x 6 s at 1 MS/s, from downloaded to the energy of each frame. Four simulated scopes
-make the recording. It needs `joulekit` on the PATH and numpy, and writes 400 MB into the folder
+make the recording. It needs `joulekit` on the PATH and numpy, and writes 800 MB into the folder
 that is its argument."""
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ import sys
 import time
 import zlib
 from pathlib import Path
+
+from figures import all_met, show
 
 PROJECT = Path(__file__).resolve().parent.parent
 RAILS = 7
@@ -45,7 +47,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def record(folder: Path) -> float:
+def record(folder: Path, repeats: int) -> float:
     """Gives the megabytes that `run` takes, its download and its own result included."""
     files = ["--scopes", str(folder / "scopes.json"), "--rig", str(folder / "rig.json")]
     command = [sys.executable, "-m", "tests.simulators", str(folder / "simulated"), *files]
@@ -53,9 +55,8 @@ def record(folder: Path) -> float:
         try:
             line = next(text for text in simulator.stdout or [] if text.startswith("joulekit run"))
             words = shlex.split(line)
-            return measure(
-                [*words[:2], "--force", "--instrument-timeout=2min", *words[2:]], folder
-            )[1]
+            flags = ["--force", "--instrument-timeout=2min", "-r", str(repeats)]
+            return measure([*words[:2], *flags, *words[2:]], folder)[1]
         finally:
             simulator.terminate()
 
@@ -68,32 +69,26 @@ def read_and_check(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def report(what: str, figure: float, goal: float, unit: str, detail: str) -> bool:
-    verdict = "met" if figure <= goal else "MISSED"
-    print(f"{what:<44} {figure:7.2f} {unit:<3} goal {goal:<4g} {verdict:<7}{detail}", flush=True)
-    return figure <= goal
-
-
 def main() -> int:
     folder = Path(sys.argv[1]).absolute() / "scopes"
     folder.mkdir(exist_ok=True)
     write_bench(folder)
-    run_mb = record(folder)
+    run_mb = record(folder, 1)
     command = ["joulekit", "analyze", "bench.jk", "--each", "--json"]
     seconds, megabytes = min(measure(command, folder) for _ in range(3))
     frames = json.loads((folder / "output").read_text())["regions"]
     if len(frames) < 290 or any(frame["total"]["status"] != "ok" for frame in frames):
         sys.exit("the frames are not all there")
     floor_s = min(read_and_check(folder / "bench.jk") for _ in range(3))
+    record(folder, 2)
+    _, repeated_mb = measure(command, folder)
     (folder / "bench.jk").unlink()
-    detail = f"{seconds / floor_s:.1f} x reading and checksumming the file; {len(frames)} frames"
-    met = [report("16 x 6 M samples to per-frame energy", seconds, 2, "s", detail)]
-    for what, used in (
-        ("  its memory / the samples'", megabytes),
-        ("  the same for `run`", run_mb),
-    ):
-        met.append(report(what, used / SAMPLES_MB, 1.5, "x", f"{used:.0f} MB"))
-    return 0 if all(met) else 1
+    what = "16 x 6 M samples to frames / checksumming them"
+    show(what, seconds, floor_s, "s", most=2, note=f"{len(frames)} frames")
+    show("  its memory / the samples'", megabytes, SAMPLES_MB, "MB", most_ratio=1.5)
+    show("  the same for `run`", run_mb, SAMPLES_MB, "MB", most_ratio=1.5)
+    show("  the same for two runs' samples", repeated_mb, 2 * SAMPLES_MB, "MB", most_ratio=1.5)
+    return 0 if all_met() else 1
 
 
 if __name__ == "__main__":
