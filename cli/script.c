@@ -6,6 +6,8 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct arguments {
     sensor_choice sensors;
@@ -97,9 +99,35 @@ static void set_number(lua_State *lua, const char *key, double value)
     lua_setfield(lua, -2, key);
 }
 
+/* `require` looks beside the script. Root takes no module from the current folder, nor from one
+ * that all can write, where another user may have put it. */
+static void set_module_paths(lua_State *lua, const char *script)
+{
+    static const char code[] =
+        "local is_root, folder = ...\n"
+        "for _, key in ipairs(is_root and {'path', 'cpath'} or {}) do\n"
+        "  package[key] = (';' .. package[key]):gsub(';[^/;][^;]*', ''):sub(2)\n"
+        "end\n"
+        "if folder then package.path = folder .. '?.lua;' .. package.path end\n";
+    const char *slash = strrchr(script, '/');
+    bool is_root = geteuid() == 0;
+    if (luaL_loadstring(lua, code) != LUA_OK)
+        lua_error(lua);
+    lua_pushboolean(lua, is_root);
+    const char *folder = slash ? lua_pushlstring(lua, script, (size_t)(slash - script + 1))
+                               : lua_pushliteral(lua, "./");
+    struct stat found;
+    bool usable = !strpbrk(folder, ";?") && stat(folder, &found) == 0 &&
+                  !(is_root && found.st_mode & S_IWOTH);
+    if (!usable)
+        lua_pop(lua, 1);
+    lua_call(lua, usable ? 2 : 1, 0);
+}
+
 static void open_libraries(lua_State *lua, const arguments *given)
 {
     luaL_openlibs(lua);
+    set_module_paths(lua, *given->words);
     lua_getglobal(lua, "os");
     lua_getfield(lua, -1, "exit");
     lua_pushcclosure(lua, finish_and_exit, 1);

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from product import PROJECT, call, joulekit, parse, write_table
+from product import PROJECT, call, joulekit, needs_root, parse, write_table
 
 
 def commands(*words):
@@ -87,3 +87,17 @@ def test_a_live_calibration_is_kept_unless_it_is_doubtful():
     doubtful = found["ambiguous"] and found["residual_pct"] > 5
     assert ("not saved" in done.stderr) == doubtful
     assert any(Path(".config/joulekit/profiles").glob("*")) != doubtful
+
+
+@needs_root
+def test_a_script_of_roots_takes_modules_from_its_own_folder_unless_all_can_write_it():
+    if "no Lua" in call("sh", "-c", "joulekit script /dev/null || true").stderr:
+        pytest.skip("this build has no Lua")
+    Path("own").mkdir()
+    Path("own/main.lua").write_text("print((pcall(require, 'beside')), (pcall(require, 'here')))")
+    for module in ("own/beside.lua", "here.lua"):
+        Path(module).write_text("return {}")
+    assert joulekit("script", "own/main.lua").stdout == "true\tfalse\n"
+    Path("own").chmod(0o1777)
+    assert joulekit("script", "own/main.lua").stdout == "false\tfalse\n"
+    assert joulekit("script", "main.lua", cwd="own").stdout == "false\tfalse\n"
