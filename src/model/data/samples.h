@@ -70,6 +70,25 @@ static inline double jk_samples_cell(const jk_samples *samples, size_t row, size
     return samples->cells.items[row * samples->table.columns + column];
 }
 
+/* For a loop over the rows of one clock setting, which may lie too far apart for the CPU to
+ * foresee: asks for the row that it will come to soon after `place`. */
+static inline void jk_samples_prefetch(const jk_samples *samples, const jk_indexes *rows,
+                                       size_t place)
+{
+    enum {
+        AHEAD = 12,
+        CELLS_PER_LINE = 8,
+        MOST_CELLS = 32
+    };
+    if (place + AHEAD >= rows->count)
+        return;
+    size_t row = rows->items[place + AHEAD], columns = samples->table.columns;
+    __builtin_prefetch(&samples->rows.items[row]);
+    __builtin_prefetch(&samples->rows.items[row].workload);
+    for (size_t i = 0; i < columns && i < MOST_CELLS; i += CELLS_PER_LINE)
+        __builtin_prefetch(&samples->cells.items[row * columns + i]);
+}
+
 static inline bool jk_samples_have(const jk_samples *samples, jk_use use)
 {
     return samples->columns[use] != JK_NO_INDEX;

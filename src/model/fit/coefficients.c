@@ -62,6 +62,7 @@ static jk_status fit_part(jk_model *model, const jk_job *job, const jk_trial *tr
         !JK_TAKE(&model->pool, fit->values, p) || !JK_TAKE(&model->pool, fit->sizes, p))
         return jk_fail_memory(error);
     for (size_t i = 0; i < rows.count; i++) {
+        jk_samples_prefetch(job->samples, &rows, i);
         if (weights[i] == 0)
             continue;
         jk_operating_point point;

@@ -117,6 +117,7 @@ static void fill_rows(const jk_design *d, size_t from, size_t to)
     for (size_t i = from; i < to; i++) {
         size_t row = d->rows.items[i];
         jk_operating_point point;
+        jk_samples_prefetch(samples, &d->rows, i);
         jk_model_operate(d->model, &samples->rows.items[row].state, &point);
         if (!d->columns_done) {
             double power_w = d->columns.items->values[i] = samples->rows.items[row].power_w;
