@@ -1,7 +1,7 @@
 """Every command's time and memory at its usual size, and at ten times that, on simulated inputs.
 
-A command that reads files is timed by the clock, and its floor is `cksum` of those files. One that
-waits is timed by the CPU, its children included, and its floor is `joulekit --version`.
+A command that waits is timed by the CPU, its children included, and any other by the clock. The
+floor is `cksum` of the files that it analyses, or without any, `joulekit --version`.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ ENOUGH_S = 1  # no further round begins after this long
 
 class Case(NamedTuple):
     command: str  # a number in braces grows with the size
-    size: str
+    size: str  # empty if it has none
     waits: bool = False
     quadratic: str = ""  # why the method is
 
@@ -88,7 +88,7 @@ CASES = [
     Case("nn predict network.json samples.csv -o out.html", SAMPLES),
     Case("list", "2 packages, 2 fans"),
     Case("restore", "2 settings left over"),
-    Case("mark begin step", "one mark; it has no size"),
+    Case("mark begin step", ""),
     Case("run -- sleep {0.5}", "0.5 s of 2 packages", waits=True),
     Case("run -- joulekit script marks.lua", "10,000 regions, with their program", waits=True),
     Case("run -r {10} -- true", "10 runs", waits=True),
@@ -104,19 +104,19 @@ CASES = [
 
 
 class Usage(NamedTuple):
-    seconds: float
-    megabytes: float
+    ms: float
+    mb: float
 
 
 def scrape(process: subprocess.Popen[str], times: int) -> None:
     said = process.stderr.readline() if process.stderr else ""
-    port = re.search(r"127\.0\.0\.1:(\d+)", said)
     try:
-        for _ in range(times if port else 0):
-            server = http.client.HTTPConnection("127.0.0.1", int(port[1]) if port else 0)
-            with contextlib.closing(server):
+        (port,) = re.findall(r"127\.0\.0\.1:(\d+)", said)
+        for _ in range(times):
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", int(port))) as server:
                 server.request("GET", "/metrics")
-                server.getresponse().read()
+                if server.getresponse().status != http.HTTPStatus.OK:
+                    sys.exit("a scrape failed")
     finally:
         os.killpg(process.pid, signal.SIGINT)  # which GNU time ignores
 
@@ -142,7 +142,7 @@ def run_once(command: list[str], folder: Path, by_cpu: bool, scale: int) -> Usag
     seconds = used.ru_utime + used.ru_stime if by_cpu else time.perf_counter() - began
     if process.returncode:
         sys.exit(f"{shlex.join(command)[:200]} failed:\n{said}")
-    return Usage(seconds, int((folder / "used").read_text()) / 1024)
+    return Usage(1e3 * seconds, int((folder / "used").read_text()) / 1024)
 
 
 def best(run: Callable[[], Usage]) -> Usage:
@@ -163,12 +163,15 @@ def make(folder: Path, name: str, scale: int) -> list[str]:
     return sorted(map(str, path.iterdir())) if path.is_dir() else [str(path)]
 
 
+def grow(command: str, scale: int) -> str:
+    return re.sub(r"{([\d.]+)}", lambda number: f"{float(number[1]) * scale:g}", command)
+
+
 def spell(case: Case, folder: Path, scale: int, scope: str) -> tuple[list[str], list[str]]:
     """The command at that scale, and the files that it reads."""
     command, files = ["joulekit"], []
     special = {"POINTS": ",".join(map(str, range(20 * scale))), "SCOPE": f"scpi:{scope}"}
-    grown = re.sub(r"{([\d.]+)}", lambda number: f"{float(number[1]) * scale:g}", case.command)
-    for word in grown.split():
+    for word in grow(case.command, scale).split():
         made = make(folder, word, scale) if word in inputs.BY_NAME else []
         command += made or [special.get(word, word)]
         files += made
@@ -189,18 +192,25 @@ def measure(case: Case, folder: Path, scope: str, by_cpu: bool) -> None:
             command = ["cksum", *files] if files and not case.waits else ["joulekit", "--version"]
         return best(lambda: run_once(command, own, by_cpu, scale))
 
-    floor, usual, large = usage(1, of_floor=True), usage(1), usage(10)
+    floor, usual = usage(1, of_floor=True), usage(1)
     kind = "CPU time" if by_cpu else "time"
-    goal = QUADRATIC if case.quadratic else GOAL
-    note = case.quadratic and f"quadratic: {case.quadratic}"
-    print(f"{re.sub(r'{([0-9.]+)}', lambda number: number[1], case.command)}   [{case.size}]")
-    show(f"  {kind}, usual / floor", 1e3 * usual.seconds, 1e3 * floor.seconds, "ms")
-    show("  memory, usual / floor", usual.megabytes, floor.megabytes, "MB")
-    for what, ours, base, unit in (
-        (kind, 1e3 * large.seconds, 1e3 * usual.seconds, "ms"),
-        ("memory", large.megabytes, usual.megabytes, "MB"),
-    ):
-        show(f"  {what}, ten times / usual", ours, base, unit, most_ratio=goal, note=note)
+    print(f"{grow(case.command, 1)}   [{case.size or 'it has no size'}]")
+    show(f"  {kind}, usual / floor", usual.ms, floor.ms, "ms")
+    show("  memory, usual / floor", usual.mb, floor.mb, "MB")
+    if not case.size:
+        return
+    large = usage(10)
+    goal, note = (QUADRATIC, f"quadratic: {case.quadratic}") if case.quadratic else (GOAL, "")
+    show(f"  {kind}, ten times / usual", large.ms, usual.ms, "ms", most_ratio=goal, note=note)
+    show("  memory, ten times / usual", large.mb, usual.mb, "MB", most_ratio=GOAL)
+
+
+def measure_start_up(folder: Path, by_cpu: bool) -> None:
+    ours, floor = (
+        min(run_once(command, folder, by_cpu, 1).ms for _ in range(50))
+        for command in (["joulekit", "--version"], ["true"])
+    )
+    show("start-up / `true`, both under GNU time", ours, floor, "ms", most=5)
 
 
 def main() -> bool:
@@ -211,6 +221,7 @@ def main() -> bool:
     given = parser.parse_args()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # or `serve` might ignore it too
     os.environ.update(HOME=str(given.folder.absolute()), CUDA_VISIBLE_DEVICES="")
+    measure_start_up(given.folder, given.cpu)
     with inputs.simulated_scope() as scope:
         for case in CASES:
             if re.search(given.only, case.command):

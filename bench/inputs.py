@@ -31,7 +31,7 @@ def noise(like: Floats) -> Floats:
 def machine(end_s: float, host: str = "host", **metadata: Any) -> Recording:
     """A package, its memory and a GPU at 100 Hz, and a temperature."""
     made = Recording(0, end_s, host, **metadata)
-    counter = {"quantity": "energy", "kind": "cumulative"}
+    counter: dict[str, Any] = {"quantity": "energy", "kind": "cumulative"}
     made.channel("rapl/package-0", lambda t: 90 * (t + 1) + np.sin(t), role="cpu", **counter)
     made.channel("rapl/dram", lambda t: 9 * (t + 1) + np.sin(t), role="dram", **counter)
     made.channel("nvml/GPU-0", lambda t: np.round(250 + 100 * np.sin(t) + 5 * noise(t), 2))
@@ -81,7 +81,7 @@ def counted(path: Path, scale: int) -> None:
 def square_wave(scale: int) -> tuple[Floats, Floats]:
     """Its edges, and the power after each."""
     lengths_s = np.random.default_rng(1).uniform(0.3, 1.5, 120 * scale)
-    return np.cumsum(lengths_s).round(3), 100.0 + 200 * (np.arange(len(lengths_s)) % 2)
+    return np.cumsum(lengths_s).round(3), np.resize(np.array([100.0, 300.0]), len(lengths_s))
 
 
 def meter(path: Path, scale: int) -> None:
