@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/text.h"
@@ -59,6 +60,20 @@ static jk_status find_format(const char *name, const jk_format_ops **format, jk_
                    name, known);
 }
 
+/* Rows that are laid end to end, or spaced by an assumed period, may run to the end of time. */
+static jk_status check_times(const jk_trace *trace, const jk_input *input, jk_error **error)
+{
+    for (size_t i = 0; i < trace->series.count; i++) {
+        const jk_series *series = &trace->series.items[i];
+        size_t rows = jk_series_count(series);
+        if (rows && (jk_series_time(series, 0) <= -JK_TIME_LIMIT_NS ||
+                     jk_series_time(series, rows - 1) >= JK_TIME_LIMIT_NS))
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it runs for more than 146 years",
+                           jk_input_name(input));
+    }
+    return JK_OK;
+}
+
 jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is_text,
                         jk_trace *trace, jk_error **error)
 {
@@ -72,6 +87,8 @@ jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is
     if (!options->format && format == &jk_format_csv)
         JK_TRY(refuse_json(input, error));
     JK_TRY(format->read(input, options, trace, error));
+    JK_TRY(jk_trace_check(trace, error));
+    JK_TRY(check_times(trace, input, error));
     if (jk_input_is_cut(input))
         jk_trace_warn(trace, "%s: its gzip data is cut off, and was read as far as it goes",
                       jk_input_name(input));

@@ -117,8 +117,8 @@ jk_status jk_rows_read_in_bulk(jk_rows_reader *state, jk_error **error)
     jk_rows *rows = state->rows;
     const jk_column *columns = rows->columns.items;
     bool dated = rows->stamps.moments.started;
-    /* The first row settles what the times are. */
-    if (!state->targets || (rows->timed && !rows->stamps.numeric && !dated))
+    /* The first row that can be used settles what the times are, and makes the device. */
+    if (!state->targets || rows->times_ns.count == 0)
         return JK_OK;
     /* Blocks grow while rows are plain, since little of one is used when they are not. */
     size_t most = LEAST_BLOCK_ROWS + 2 * state->last_run;

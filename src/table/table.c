@@ -131,6 +131,10 @@ static jk_status fail_without_table(jk_table *table, jk_error **error)
     jk_line line = {.text = ""};
     for (int lines = 0; lines < JK_HEADER_WITHIN && line.text; lines++)
         JK_TRY(jk_input_line(table->input, &line, error));
+    if (line.text)
+        return jk_fail(error, JK_ERROR_INPUT, NULL,
+                       "%s: it holds no table of numbers within its first %d lines", table->name,
+                       JK_HEADER_WITHIN);
     return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it holds no table of numbers", table->name);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "formats/rows_reader.h"
 #include "fuzz.h"
 
@@ -60,8 +61,9 @@ static void require_same_track(const jk_trace *a, const jk_trace *b, size_t inde
 
 static void require_same_text(const char *in_bulk, const char *otherwise)
 {
-    if (strcmp(in_bulk, otherwise) != 0)
-        fuzz_finding("in bulk it says '%s', and else '%s'", in_bulk, otherwise);
+    if (!jk_text_equal(in_bulk, otherwise))
+        fuzz_finding("in bulk it says '%s', and else '%s'", in_bulk ? in_bulk : "",
+                     otherwise ? otherwise : "");
 }
 
 bool fuzz_bulk(const fuzz_input *input)
@@ -79,13 +81,12 @@ bool fuzz_bulk(const fuzz_input *input)
     row_by_row = false;
     require_same_text(jk_error_message(errors[0]), jk_error_message(errors[1]));
     if (taken) {
+        for (size_t i = 0; jk_trace_warning(traces[0], i) || jk_trace_warning(traces[1], i); i++)
+            require_same_text(jk_trace_warning(traces[0], i), jk_trace_warning(traces[1], i));
         FUZZ_REQUIRE(traces[0]->tracks.count == traces[1]->tracks.count &&
-                     traces[0]->warnings.count == traces[1]->warnings.count &&
                      traces[0]->zero_ns == traces[1]->zero_ns);
         for (size_t i = 0; i < traces[0]->tracks.count; i++)
             require_same_track(traces[0], traces[1], i);
-        for (size_t i = 0; i < traces[0]->warnings.count; i++)
-            require_same_text(jk_trace_warning(traces[0], i), jk_trace_warning(traces[1], i));
     }
     for (size_t i = 0; i < 2; i++) {
         jk_trace_free(traces[i]);

@@ -125,6 +125,7 @@ def bulk():
         made("t [ms];P [mW];note\r\n", "@00,5;1234,567 mW;a\r\n", "99999;1;\r\n", times=1500),
         made("timestamp, power.draw [W]\n", "2026/03/01 10:00:00.@, 18.81 W\n", times=9),
         made("power_w\tenergy_j\n", "123456.7890123\t@\n", times=20, period=0.1),
+        made("time_s,power_w\n", "@.000125,100.25\n", times=120000),  # for several threads
         made("time_s power_w\n", "1772359200.@ 12345678901234567890\n", times=9),
     ]
 
