@@ -123,9 +123,6 @@ static void store(const void *bytes, size_t size)
 
 TEST(cut_at_any_byte_it_opens_with_all_its_whole_blocks)
 {
-#ifdef __SANITIZE_THREAD__
-    skip(); /* it has one thread, and would take long */
-#endif
     contents expected = walk(whole, whole_size);
     assert_true(expected.ended && expected.rows > 100 && expected.begins > 0);
     for (size_t size = 0; size <= whole_size; size++) {
@@ -229,5 +226,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(damage_is_never_read_as_data),
         cmocka_unit_test(killed_at_200_random_moments_it_leaves_all_its_whole_blocks),
     };
+#ifdef __SANITIZE_THREAD__
+    /* They are slow there, and session.c tries the same threads. */
+    cmocka_set_skip_filter("*_whole_blocks");
+#endif
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
