@@ -296,6 +296,13 @@ def test_columns_are_found_and_printed(headings):
         assert "cannot be a counter" in refusal("table.csv", "--counters", name)
 
 
+def test_a_clock_in_the_wrong_unit_is_refused():
+    table = chip(rows=3)
+    table["frequency_mhz"] *= 1e6
+    assert "table.csv:2: no clock runs at the 2e+08 MHz" in refusal(table)
+    assert fit("table.csv", "--column", "frequency=frequency_mhz:Hz")["cv"]["mape"] < 1e-6
+
+
 def test_units_and_named_columns():
     table = chip(rows=3)
     expected = approx([STATIC, CLOCK, *COSTS.values()])

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 from pathlib import Path
 
@@ -376,6 +377,7 @@ def test_a_very_deep_tree(model):
         ({"format": None}, "not a model of networks"),
         ({"method": "magic"}, "'method'"),
         ({"coefficients": [1, 2]}, "'coefficients'"),
+        ({"coefficients": [1, 2, 3, 1e308]}, "'coefficients'"),
         ({"features": ["flops"]}, "'features'"),
         ({"groups": [{"level": "primitive"}]}, "'groups'"),
         ({"origin": None}, "'origin'"),
@@ -385,6 +387,20 @@ def test_a_very_deep_tree(model):
 def test_a_damaged_model_is_refused(model, change, message):
     Path(model).write_text(json.dumps({**json.loads(Path(model).read_text()), **change}))
     assert message in refusal("predict", model, profile())
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("method", ["auto", "irene"])
+def test_the_cores_change_nothing(method):
+    loads = ("cpu_load_pct", "memory_load_pct", "gpu_load_pct", "gpu_memory_load_pct")
+    others = ("gpu_clock_mhz", "gpu_memory_clock_mhz", "gpu_energy_j")
+    rows = machine(**dict.fromkeys(loads + others, 50))
+    flags = (save("table.csv", rows), "--json", "--method", method)
+    one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    assert (
+        joulekit("nn", "eval", *flags, before=one_core).stdout
+        == joulekit("nn", "eval", *flags).stdout
+    )
 
 
 def test_a_training_table_is_never_overwritten(model):

@@ -1,6 +1,5 @@
 #include <joulekit/steps.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -28,12 +27,7 @@ static jk_status execute(const jk_command *command, jk_stop *stop, int *exit_sta
 {
     pid_t child = 0;
     JK_TRY(jk_command_start(command, (int[]){-1, -1}, &child, error));
-    stop->command = child;
-    /* A request that came just before could not reach it. */
-    if (stop->requests && stop->signal_number)
-        kill(child, stop->signal_number);
-    jk_child_await(child, false);
-    stop->command = 0;
+    jk_stop_await(stop, child, false);
     return jk_child_reap(child, exit_status, error);
 }
 

@@ -9,6 +9,8 @@
 
 /* Far beyond any count, yet the product of four such is still a number. */
 #define LARGEST_CELL 1e60
+/* No chip comes near it, and a clock in Hz or kHz that is taken for MHz goes past it. */
+#define FASTEST_MHZ 1e5
 
 static bool means_missing(const char *cell)
 {
@@ -168,6 +170,22 @@ static void fill_rows(jk_samples *samples)
     }
 }
 
+static jk_status check_clocks(const jk_samples *samples, jk_error **error)
+{
+    for (size_t i = 0; i < samples->rows.count; i++) {
+        const jk_row *row = &samples->rows.items[i];
+        bool core = row->state.mhz >= FASTEST_MHZ;
+        if (core || row->state.memory_mhz >= FASTEST_MHZ)
+            return jk_fail(error, JK_ERROR_INPUT,
+                           "Check the column's unit. --column ROLE=NAME:UNIT gives another.",
+                           "%s:%zu: no clock runs at the %.6g MHz that '%s' gives",
+                           samples->table.name, row->line,
+                           core ? row->state.mhz : row->state.memory_mhz,
+                           samples->taken[core ? JK_USE_FREQUENCY : JK_USE_MEMORY_FREQUENCY].name);
+    }
+    return JK_OK;
+}
+
 static void forget(jk_samples *samples, jk_use use)
 {
     samples->columns[use] = JK_NO_INDEX;
@@ -218,7 +236,7 @@ jk_status jk_samples_read(jk_samples *samples, const jk_samples_request *request
                       table->name, samples->first_misfit, samples->misfits);
     settle_columns(samples, request->counts);
     fill_rows(samples);
-    return notes->names.failed ? jk_fail_memory(error) : JK_OK;
+    return notes->names.failed ? jk_fail_memory(error) : check_clocks(samples, error);
 }
 
 void jk_samples_free(jk_samples *samples)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "model/network/columns.h"
 #include "model/network/model.h"
@@ -24,8 +25,8 @@ static bool take_numbers(const json_t *object, const char *key, double *values, 
     const json_t *array = json_object_get(object, key);
     bool valid = json_array_size(array) == count;
     for (size_t i = 0; valid && i < count; i++) {
-        valid = json_is_number(json_array_get(array, i));
         values[i] = json_number_value(json_array_get(array, i));
+        valid = json_is_number(json_array_get(array, i)) && fabs(values[i]) < JK_OVERLOAD;
     }
     return valid;
 }

@@ -50,7 +50,7 @@ static void make_estimates(jk_nn_prediction *prediction, const jk_nn_model *mode
     for (size_t i = 0; i < table->rows.count; i++) {
         const jk_nn_row *row = &table->rows.items[i];
         size_t first = table->trees.items[row->tree].first;
-        double energy_j = energies_j[i] > 0 ? energies_j[i] : NAN;
+        double energy_j = energies_j[i] > 0 && isfinite(energies_j[i]) ? energies_j[i] : NAN;
         double factor = isfinite(model->factor[row->level]) ? model->factor[row->level] : NAN;
         prediction->estimates[i] =
             (jk_nn_estimate){.size = sizeof(jk_nn_estimate),
