@@ -13,11 +13,6 @@
 static const char as_plain_table[] = "Export it again, or read it as a plain table: "
                                      "--input-format csv, with --column power=NAME.";
 
-static const char *text_at(json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void find_columns(jk_import *import, json_t *columns)
 {
     jk_trace *trace = import->trace;
@@ -25,11 +20,11 @@ static void find_columns(jk_import *import, json_t *columns)
         import->values[i] = NAN;
     for (size_t i = 0; i < json_array_size(columns); i++) {
         json_t *column = json_array_get(columns, i);
-        const jk_track *track = jk_trace_find(trace, text_at(column, "channel"));
+        const jk_track *track = jk_trace_find(trace, jk_json_text_at(column, "channel"));
         if (track && track->series != JK_NO_INDEX &&
             json_is_true(json_object_get(column, "stored")))
             import->columns[track - trace->tracks.items] =
-                jk_names_keep(&trace->names, text_at(column, "name"));
+                jk_names_keep(&trace->names, jk_json_text_at(column, "name"));
     }
 }
 
@@ -41,7 +36,7 @@ jk_status jk_import_begin(jk_import *import, json_t *description, jk_error **err
         return jk_fail(error, JK_ERROR_INPUT, "Install a newer joulekit.",
                        "%s: it is an export of version %lld, and this joulekit reads up to %d",
                        import->name, (long long)version, JK_EXPORT_VERSION);
-    if (jk_text_equal(text_at(description, "table"), "regions"))
+    if (jk_text_equal(jk_json_text_at(description, "table"), "regions"))
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it holds regions, and no samples",
                        import->name);
     JK_TRY(jk_head_check_size(description, import->name, error));

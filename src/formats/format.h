@@ -54,3 +54,10 @@ static inline void jk_warn_skipped(jk_trace *trace, const char *file, jk_skipped
         jk_trace_warn(trace, "%s: %zu line(s) could not be used, the first being line %zu", file,
                       skipped.count, skipped.first_line);
 }
+
+static inline void jk_warn_if_cut(jk_trace *trace, const jk_input *input)
+{
+    if (jk_input_is_cut(input))
+        jk_trace_warn(trace, "%s: its gzip data is cut off, and was read as far as it goes",
+                      jk_input_name(input));
+}

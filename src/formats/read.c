@@ -89,9 +89,7 @@ jk_status jk_read_input(jk_input *input, const jk_read_options *options, bool is
     JK_TRY(format->read(input, options, trace, error));
     JK_TRY(jk_trace_check(trace, error));
     JK_TRY(check_times(trace, input, error));
-    if (jk_input_is_cut(input))
-        jk_trace_warn(trace, "%s: its gzip data is cut off, and was read as far as it goes",
-                      jk_input_name(input));
+    jk_warn_if_cut(trace, input);
     return jk_trace_check(trace, error);
 }
 

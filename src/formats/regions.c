@@ -140,9 +140,7 @@ static jk_status read_file(jk_region_file *file, jk_error **error)
     JK_TRY(read_offset(file, &offset_ns, error));
     JK_TRY(jk_region_file_shift(file, offset_ns, error));
     JK_TRY(jk_trace_check(file->trace, error));
-    if (jk_input_is_cut(file->input))
-        jk_trace_warn(file->trace, "%s: its gzip data is cut off, and was read as far as it goes",
-                      jk_input_name(file->input));
+    jk_warn_if_cut(file->trace, file->input);
     check_overlap(file, offset_ns);
     warn_about_gpus(file);
     return jk_trace_check(file->trace, error);

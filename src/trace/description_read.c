@@ -1,7 +1,6 @@
-#include <math.h>
-
 #include "base/clock.h"
 #include "trace/description.h"
+#include "trace/head.h"
 #include "trace/words.h"
 
 static bool is_time(json_int_t time_ns)
@@ -12,11 +11,6 @@ static bool is_time(json_int_t time_ns)
 static bool is_stretch(json_int_t start_ns, json_int_t end_ns)
 {
     return is_time(start_ns) && is_time(end_ns) && start_ns <= end_ns;
-}
-
-static double number_or_nan(json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 static bool read_span(json_t *object, jk_span *span)
@@ -39,8 +33,8 @@ static bool read_span(json_t *object, jk_span *span)
                       .finished = finished,
                       .command = (unsigned)command,
                       .exit_status = exit_status,
-                      .command_cpu_s = number_or_nan(json_object_get(object, "command_cpu_s")),
-                      .machine_cpu_s = number_or_nan(json_object_get(object, "machine_cpu_s"))};
+                      .command_cpu_s = jk_json_number_at(object, "command_cpu_s"),
+                      .machine_cpu_s = jk_json_number_at(object, "machine_cpu_s")};
     return kind >= 0;
 }
 
@@ -60,11 +54,10 @@ static bool take_spans(jk_trace *trace, json_t *spans)
 static bool take_member(jk_trace *trace, json_t *object)
 {
     json_t *channels = json_object_get(object, "channels");
-    jk_trace_member member = {
-        .file = jk_names_keep(&trace->names, json_string_value(json_object_get(object, "file"))),
-        .host = jk_names_keep(&trace->names, json_string_value(json_object_get(object, "host"))),
-        .rank = (int)json_integer_value(json_object_get(object, "rank")),
-        .cut_off = json_is_true(json_object_get(object, "cut_off"))};
+    jk_trace_member member = {.file = jk_names_keep(&trace->names, jk_json_text_at(object, "file")),
+                              .host = jk_names_keep(&trace->names, jk_json_text_at(object, "host")),
+                              .rank = (int)json_integer_value(json_object_get(object, "rank")),
+                              .cut_off = json_is_true(json_object_get(object, "cut_off"))};
     if (!member.file || !read_span(json_object_get(object, "span"), &member.span))
         return false;
     JK_TRACE_PUSH(trace, trace->members, member);

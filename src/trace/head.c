@@ -11,6 +11,17 @@ json_t *jk_json_number(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+const char *jk_json_text_at(json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+double jk_json_number_at(json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 json_t *jk_json_append(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) == 0)
@@ -118,11 +129,6 @@ json_t *jk_head_to_json(const jk_trace *trace)
         jk_unavailable_to_json(trace), "warnings", jk_warnings_to_json(trace));
 }
 
-static const char *text_at(json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static double size_at(json_t *object, const char *key)
 {
     return fmax(0, json_number_value(json_object_get(object, key)));
@@ -144,7 +150,7 @@ static bool has_sane_numbers(json_t *object)
 
 static int word_at(json_t *object, const char *key, const jk_words *words)
 {
-    return jk_word_value(words, text_at(object, key));
+    return jk_word_value(words, jk_json_text_at(object, key));
 }
 
 static bool formula_from_json(json_t *object, jk_formula *formula)
@@ -154,7 +160,7 @@ static bool formula_from_json(json_t *object, jk_formula *formula)
     int kind = word_at(object, "kind", &jk_formula_kinds);
     formula->kind = kind < 0 ? JK_FORMULA_NONE : (jk_formula_kind)kind;
     formula->recipe = json_object_get(object, "recipe");
-    formula->teacher = text_at(object, "teacher");
+    formula->teacher = jk_json_text_at(object, "teacher");
     for (size_t i = 0; i < JK_MOST_INPUTS; i++)
         formula->inputs[i] =
             json_string_value(json_array_get(json_object_get(object, "inputs"), i));
@@ -187,12 +193,12 @@ static bool channel_from_json(json_t *object, jk_channel *channel)
     int counting = word_at(object, "counting", &jk_countings);
     if (quantity < 0 || kind < 0 || role < 0 || origin < 0 || counting < 0)
         return false;
-    *channel = (jk_channel){.id = text_at(object, "id"),
-                            .label = text_at(object, "label"),
-                            .host = text_at(object, "host"),
-                            .device = text_at(object, "device"),
-                            .parent = text_at(object, "parent"),
-                            .response = text_at(object, "response"),
+    *channel = (jk_channel){.id = jk_json_text_at(object, "id"),
+                            .label = jk_json_text_at(object, "label"),
+                            .host = jk_json_text_at(object, "host"),
+                            .device = jk_json_text_at(object, "device"),
+                            .parent = jk_json_text_at(object, "parent"),
+                            .response = jk_json_text_at(object, "response"),
                             .quantity = (jk_quantity)quantity,
                             .kind = (jk_kind)kind,
                             .role = (jk_role)role,
@@ -214,7 +220,7 @@ static bool channel_from_json(json_t *object, jk_channel *channel)
 static bool track_from_json(json_t *object, jk_trace *trace)
 {
     json_int_t series = json_integer_value(json_object_get(object, "series"));
-    jk_track track = {.twin = text_at(object, "twin"),
+    jk_track track = {.twin = jk_json_text_at(object, "twin"),
                       .series = series < 0 ? JK_NO_INDEX : (size_t)series};
     if (series >= (json_int_t)trace->series.count || !channel_from_json(object, &track.channel) ||
         !formula_from_json(json_object_get(object, "formula"), &track.formula) ||
@@ -234,8 +240,8 @@ static void notes_from_json(json_t *head, jk_trace *trace)
     json_t *list = json_object_get(head, "unavailable");
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *item = json_array_get(list, i);
-        jk_unavailable entry = {text_at(item, "id"), text_at(item, "reason"),
-                                text_at(item, "remedy"),
+        jk_unavailable entry = {jk_json_text_at(item, "id"), jk_json_text_at(item, "reason"),
+                                jk_json_text_at(item, "remedy"),
                                 json_is_true(json_object_get(item, "absent"))};
         if (entry.id && entry.reason)
             jk_trace_add_unavailable(trace, entry);

@@ -35,6 +35,10 @@ json_t *jk_warnings_to_json(const jk_trace *trace);
 /* The names of a set of JK_ROLE_BITs. */
 json_t *jk_roles_to_json(unsigned roles);
 
+/* NULL, or NaN, unless the object has one under that key. */
+const char *jk_json_text_at(json_t *object, const char *key);
+double jk_json_number_at(json_t *object, const char *key);
+
 /* null for what is not a finite number. */
 json_t *jk_json_number(double value);
 

@@ -10,8 +10,7 @@
 #include "trace/head.h"
 #include "trace/pairing.h"
 #include "trace/pulses.h"
-#include "trace/recording.h"
-#include "trace/words.h"
+#include "trace/recording_events.h"
 
 typedef enum block_state {
     BLOCK_WHOLE,
@@ -37,11 +36,6 @@ bool jk_is_recording(const char *head, size_t size)
     /* The start of the signature is enough: that is a recording cut off, and nothing else. */
     return size > 0 && memcmp(head, JK_RECORDING_SIGNATURE,
                               size < JK_SIGNATURE_SIZE ? size : JK_SIGNATURE_SIZE) == 0;
-}
-
-static bool is_time(int64_t time_ns)
-{
-    return time_ns >= 0 && time_ns < JK_TIME_LIMIT_NS;
 }
 
 static bool take_samples(reader *state)
@@ -88,91 +82,6 @@ static bool take_marks(reader *state)
     return true;
 }
 
-static int64_t integer_at(json_t *object, const char *key)
-{
-    json_t *value = json_object_get(object, key);
-    return json_is_integer(value) ? json_integer_value(value) : -1;
-}
-
-static double number_at(json_t *object, const char *key)
-{
-    json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *name_at(jk_trace *trace, json_t *object, const char *key)
-{
-    return jk_names_keep(&trace->names, json_string_value(json_object_get(object, key)));
-}
-
-static bool take_span(jk_trace *trace, json_t *object)
-{
-    int kind = jk_word_value(&jk_span_kinds, name_at(trace, object, "kind"));
-    if (kind < 0)
-        return true; /* a later version's, and no run */
-    jk_span span = {.kind = (jk_span_kind)kind,
-                    .start_ns = integer_at(object, "start_ns"),
-                    .end_ns = integer_at(object, "end_ns"),
-                    .finished = integer_at(object, "end_ns") >= 0,
-                    .command = (unsigned)json_integer_value(json_object_get(object, "command")),
-                    .exit_status = (int)integer_at(object, "exit_status"),
-                    .command_cpu_s = number_at(object, "command_cpu_s"),
-                    .machine_cpu_s = number_at(object, "machine_cpu_s")};
-    if (!span.finished)
-        span.end_ns = span.start_ns;
-    if (!is_time(span.start_ns) || !is_time(span.end_ns) || span.end_ns < span.start_ns)
-        return false;
-    if (trace->spans.count && !trace->spans.items[trace->spans.count - 1].finished)
-        trace->spans.count--;
-    if (trace->spans.count && span.start_ns < trace->spans.items[trace->spans.count - 1].end_ns)
-        return false;
-    JK_TRACE_PUSH(trace, trace->spans, span);
-    return true;
-}
-
-static bool take_work(jk_trace *trace, json_t *object)
-{
-    jk_trace_work work = {name_at(trace, object, "unit"), number_at(object, "amount"),
-                          integer_at(object, "time_ns"), JK_NO_INDEX, .of_run = true};
-    if (!work.unit || !is_time(work.time_ns))
-        return false;
-    if (work.amount >= 0)
-        JK_TRACE_PUSH(trace, trace->work, work);
-    return true;
-}
-
-static bool take_gap(jk_trace *trace, json_t *object)
-{
-    jk_gap gap = {(size_t)integer_at(object, "series"), integer_at(object, "start_ns"),
-                  integer_at(object, "end_ns"), name_at(trace, object, "cause")};
-    if (!gap.cause || !is_time(gap.start_ns) || !is_time(gap.end_ns))
-        return false;
-    JK_TRACE_PUSH(trace, trace->gaps, gap);
-    return true;
-}
-
-static bool take_loss(jk_trace *trace, json_t *object)
-{
-    size_t series = (size_t)integer_at(object, "series");
-    if (integer_at(object, "lost_marks") >= 0)
-        trace->lost_marks = (uint64_t)integer_at(object, "lost_marks");
-    if (series < trace->series.count && integer_at(object, "late_ticks") >= 0)
-        trace->series.items[series].late_ticks = (uint64_t)integer_at(object, "late_ticks");
-    return true;
-}
-
-static bool take_note(jk_trace *trace, json_t *object)
-{
-    const char *warning = name_at(trace, object, "warning");
-    const char *key = name_at(trace, object, "key");
-    const char *value = name_at(trace, object, "value");
-    if (warning)
-        jk_trace_warn(trace, "%s", warning);
-    if (key && value)
-        jk_trace_set_metadata(trace, key, value);
-    return true;
-}
-
 static json_t *content_as_json(const reader *state)
 {
     return json_loadb((const char *)state->content.items, state->start.size, 0, NULL);
@@ -187,7 +96,7 @@ static jk_status take_head(reader *state, jk_error **error)
     return status;
 }
 
-static bool take_json(reader *state, bool (*take)(jk_trace *, json_t *))
+static bool take_json(reader *state, jk_event_taker *take)
 {
     json_t *object = content_as_json(state);
     bool valid = json_is_object(object) && take(state->trace, object);
@@ -207,18 +116,10 @@ static bool take_block(reader *state)
         return jk_take_even_block(state->trace, state->content.items, state->start.size);
     case JK_BLOCK_MARKS:
         return take_marks(state);
-    case JK_BLOCK_SPAN:
-        return take_json(state, take_span);
-    case JK_BLOCK_WORK:
-        return take_json(state, take_work);
-    case JK_BLOCK_GAP:
-        return take_json(state, take_gap);
-    case JK_BLOCK_LOSS:
-        return take_json(state, take_loss);
-    case JK_BLOCK_NOTE:
-        return take_json(state, take_note);
     default:
-        return true; /* the end, or a kind from a later version */
+        /* The end, and a kind from a later version, have no taker. */
+        return !jk_event_taker_of(state->start.kind) ||
+               take_json(state, jk_event_taker_of(state->start.kind));
     }
 }
 

@@ -145,6 +145,15 @@ void jk_recording_add_gap(jk_recording *recording, const jk_gap *gap)
                        gap->cause));
 }
 
+void jk_recording_add_note(jk_recording *recording, const char *key, const char *text)
+{
+    char valid[4096];
+    jk_text_valid(valid, sizeof valid, text);
+    add_json(recording, JK_BLOCK_NOTE,
+             key ? json_pack("{ss ss}", "key", key, "value", valid)
+                 : json_pack("{ss}", "warning", valid));
+}
+
 void jk_recording_add_late_ticks(jk_recording *recording, size_t series, uint64_t count)
 {
     add_json(recording, JK_BLOCK_LOSS,
