@@ -262,6 +262,18 @@ def test_batteries():
     assert document["total"]["mean_w"] == approx(15) and counted(document) == ["BAT0", "BAT1"]
 
 
+@pytest.mark.parametrize("extra", [0, 1])
+def test_devices_past_a_limit_are_not_dropped_in_silence(gpus, extra):
+    gpus(gpus=64 + extra)
+    for number in range(8 + extra):
+        machines.battery(f"BAT{number}", power_now=1000000)
+    machines.x86(packages=range(64 + extra))
+    for cpu in range(64 + extra):
+        machines.msr(cpu, {0x606: 0x0A0E03, 0x611: 1 << 14})
+    said = [warning for warning in listing()["warnings"] if "only the first" in warning]
+    assert len(said) == 3 * extra
+
+
 def test_a_battery_on_mains_says_nothing():
     status = machines.battery("BAT0", power_now=9000000) / "status"
     document = run(f"sleep 0.3; printf Charging 1<>{status}; sleep 0.3", "--period", "20ms")

@@ -278,7 +278,8 @@ def test_the_watcher_holds_no_pipe_and_does_not_wait_for_the_command():
 def test_a_build_without_the_watchers_program_forks_one(monkeypatch):
     gpu = machines.devfreq()
     Path("lib").mkdir()
-    shutil.copy(BUILD / "lib/libjoulekit.so.0", "lib")
+    for name in ("libjoulekit.so.0", "libjoulekit-marks.so.0"):
+        shutil.copy(BUILD / "lib" / name, "lib")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path("lib").absolute()))
     turner("clock", "gpu=612MHz", "crash", "-", status=-9)
     wait_until(lambda: not journals())

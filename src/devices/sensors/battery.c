@@ -74,11 +74,18 @@ static jk_status battery_open(jk_sensors *sensors, const char *argument, jk_erro
     (void)argument;
     glob_t supplies = jk_sysfs_find("/sys/class/power_supply/*");
     bool on_battery = false;
-    for (size_t i = 0; all && i < supplies.gl_pathc && all->count < MOST_BATTERIES; i++)
-        if (open_battery(sensors, supplies.gl_pathv[i], &all->items[all->count])) {
-            on_battery |= is_discharging(&all->items[all->count]);
-            names[all->count++] = jk_path_last(supplies.gl_pathv[i]);
+    for (size_t i = 0; all && i < supplies.gl_pathc; i++) {
+        battery one = {0};
+        if (!open_battery(sensors, supplies.gl_pathv[i], &one))
+            continue;
+        if (all->count == MOST_BATTERIES) {
+            jk_trace_warn(sensors->trace, "only the first %d batteries are read", MOST_BATTERIES);
+            break;
         }
+        on_battery |= is_discharging(&one);
+        all->items[all->count] = one;
+        names[all->count++] = jk_path_last(supplies.gl_pathv[i]);
+    }
     if (on_battery) {
         size_t series =
             jk_sensors_add_probe(sensors, (jk_probe){read_batteries, all, .period_ns = PERIOD_NS});

@@ -16,7 +16,12 @@ static void list_gpus(jk_sensors *sensors, const jk_nvml *nvml, jk_gpus *gpus)
     unsigned count = 0;
     if (JK_NVML(nvml, count, &count) != NVML_OK)
         return;
-    for (unsigned i = 0; i < count && gpus->count < JK_MOST_GPUS; i++) {
+    for (unsigned i = 0; i < count; i++) {
+        if (gpus->count == JK_MOST_GPUS) {
+            jk_trace_warn(sensors->trace, "only the first %d of %u GPUs can be read", JK_MOST_GPUS,
+                          count);
+            return;
+        }
         jk_gpu gpu = {.nvml = nvml, .index = i};
         int code = JK_NVML(nvml, by_index, i, &gpu.handle);
         if (code == NVML_OK)

@@ -41,7 +41,7 @@ jk_track jk_rapl_track(jk_sensors *sensors, const char *zone, jk_rapl_domain dom
     return track;
 }
 
-void jk_rapl_sites_add(jk_rapl_sites *sites, int cpu, bool by_die)
+void jk_rapl_sites_add(jk_sensors *sensors, jk_rapl_sites *sites, int cpu, bool by_die)
 {
     jk_path cpus = jk_path_rooted("/sys/devices/system/cpu");
     jk_rapl_site site = {.cpu = cpu};
@@ -52,8 +52,11 @@ void jk_rapl_sites_add(jk_rapl_sites *sites, int cpu, bool by_die)
     for (size_t i = 0; i < sites->count; i++)
         if (sites->items[i].package == site.package && sites->items[i].die == site.die)
             return;
-    if (sites->count == JK_MOST_RAPL_SITES)
+    if (sites->count == JK_MOST_RAPL_SITES) {
+        jk_trace_warn(sensors->trace, "only the first %d CPU packages or dies are read",
+                      JK_MOST_RAPL_SITES);
         return;
+    }
     sites->items[sites->count++] = site;
     for (size_t i = 0; i < sites->count; i++)
         for (size_t j = 0; j < i; j++)

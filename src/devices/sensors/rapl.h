@@ -35,7 +35,7 @@ typedef struct jk_rapl_sites {
 } jk_rapl_sites;
 
 /* Adds the CPU unless its package, or with `by_die` its die, is there already. */
-void jk_rapl_sites_add(jk_rapl_sites *sites, int cpu, bool by_die);
+void jk_rapl_sites_add(jk_sensors *sensors, jk_rapl_sites *sites, int cpu, bool by_die);
 
 /* Each adds what it can read, and says why it cannot read the rest. */
 void jk_rapl_open_perf(jk_sensors *sensors);

@@ -111,7 +111,8 @@ void jk_rapl_open_msr(jk_sensors *sensors)
     glob_t cpus = jk_sysfs_find("/dev/cpu/[0-9]*");
     for (size_t i = 0; i < cpus.gl_pathc; i++)
         if (jk_path_exists(jk_path_in(cpus.gl_pathv[i], "msr").text))
-            jk_rapl_sites_add(&sites, (int)strtol(jk_path_last(cpus.gl_pathv[i]), NULL, 10),
+            jk_rapl_sites_add(sensors, &sites,
+                              (int)strtol(jk_path_last(cpus.gl_pathv[i]), NULL, 10),
                               cpu.vendor == JK_CPU_INTEL);
     globfree(&cpus);
     counters *all = sites.count ? jk_sensors_allocate(sensors, sizeof *all, NULL) : NULL;

@@ -32,7 +32,7 @@ static void read_counters(void *state, int64_t now_ns, double *values)
 }
 
 /* From a list such as "0,28" or "0-1". */
-static void find_sites(const char *pmu, jk_rapl_sites *sites)
+static void find_sites(jk_sensors *sensors, const char *pmu, jk_rapl_sites *sites)
 {
     enum {
         MOST_CPUS = 8192
@@ -42,7 +42,7 @@ static void find_sites(const char *pmu, jk_rapl_sites *sites)
         long first = strtol(at, &at, 10);
         long last = *at == '-' ? strtol(at + 1, &at, 10) : first;
         for (long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
-            jk_rapl_sites_add(sites, (int)cpu, true);
+            jk_rapl_sites_add(sensors, sites, (int)cpu, true);
     }
 }
 
@@ -81,7 +81,7 @@ void jk_rapl_open_perf(jk_sensors *sensors)
 {
     jk_path pmu = jk_path_rooted("/sys/bus/event_source/devices/power");
     jk_rapl_sites sites = {0};
-    find_sites(pmu.text, &sites);
+    find_sites(sensors, pmu.text, &sites);
     counters *all = sites.count ? jk_sensors_allocate(sensors, sizeof *all, NULL) : NULL;
     if (!all)
         return;
