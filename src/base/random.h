@@ -9,9 +9,3 @@ static inline double jk_random(uint64_t *seed)
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (double)(*seed >> 11) / 9007199254740992.0;
 }
-
-/* -1 or 1. */
-static inline double jk_random_sign(uint64_t *seed)
-{
-    return 2 * (int)(2 * jk_random(seed)) - 1;
-}

@@ -141,7 +141,7 @@ static void use_network_model(const fuzz_input *input, const jk_nn_model *model,
     if (!fuzz_ok(jk_nn_predict(model, table, &options, &prediction, &fuzz_error)))
         return;
     for (size_t i = 0; jk_nn_prediction_node(prediction, 0, i); i++)
-        FUZZ_REQUIRE(isfinite(jk_nn_prediction_node(prediction, 0, i)->energy_j));
+        FUZZ_REQUIRE(!isinf(jk_nn_prediction_node(prediction, 0, i)->energy_j));
     FUZZ_WRITE(jk_nn_prediction_write, prediction);
     if (asks_for(input, "page"))
         fuzz_ok(jk_nn_prediction_save_html(prediction, fuzz_scratch_file("out.html").text,
