@@ -366,6 +366,11 @@ PAST = {
         1,
         "and {} is the most",
     ),
+    "A clock in a table": (
+        lambda n: ("model", "fit", saved(f"power_w,frequency_mhz,alu\n1,{n - 1},2\n3,5,4\n")),
+        1,
+        "the {} MHz",
+    ),
     "Workloads to cluster": (
         lambda n: ("model", "cluster", table(n, 2, n)),
         1,
