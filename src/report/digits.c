@@ -78,7 +78,7 @@ double jk_digits_round_to(double value, int digits)
 static inline double scale_up(double scale, double step, double size)
 {
     double larger = scale * step;
-    return (larger <= 1e22) & (size * larger < tens[JK_MEANINGFUL_DIGITS]) ? larger : scale;
+    return larger <= 1e22 && size * larger < tens[JK_MEANINGFUL_DIGITS] ? larger : scale;
 }
 
 /* It finds the scale by halving, with no branch and no table, so that it vectorises. */

@@ -88,11 +88,12 @@ TEST(a_cursor_gives_what_a_search_does)
     static const size_t counts[] = {0, 1, 2, 255, 256, 257, 511, 512, 1500};
     uint64_t seed = 3;
     for (size_t i = 0; i < 4 * JK_LENGTH(counts); i++) {
-        jk_curve curve = uneven_curve(&seed, counts[i / 4], i % 2);
+        size_t count = counts[i / 4];
+        jk_curve curve = uneven_curve(&seed, count, i % 2);
         jk_cursor means = {.curve = &curve};
         jk_cursor points = {.curve = &curve};
         double step_s[2] = {-2, -2};
-        while (step_s[1] < (double)counts[i / 4] + 5) {
+        while (step_s[1] < (double)count + 5) {
             step_s[0] = step_s[1];
             step_s[1] += floor((i % 4 < 2 ? 6 : 3000) * jk_random(&seed)) / 8;
             jk_tally tally = jk_curve_tally(&curve, &(jk_interval){step_s[0], step_s[1]}, 1);

@@ -42,10 +42,11 @@ bool jk_group_rows(jk_groups *groups, const jk_samples *samples, const jk_indexe
     JK_ARRAY(uint64_t) keys = {0};
     jk_map places = {0};
     bool room = JK_TAKE(pool, groups->of, rows->count);
+    uint64_t before = 0;
     for (size_t i = 0; room && i < rows->count; i++) {
         uint64_t key = key_of(&samples->rows.items[rows->items[i]], by);
-        bool same = i > 0 && key == keys.items[groups->of[i - 1]];
-        groups->of[i] = same ? groups->of[i - 1] : jk_map_get(&places, key);
+        groups->of[i] = i > 0 && key == before ? groups->of[i - 1] : jk_map_get(&places, key);
+        before = key;
         if (groups->of[i] == JK_NO_INDEX) {
             groups->of[i] = keys.count;
             room = jk_map_set(&places, key, keys.count) && JK_PUSH(keys, key);

@@ -111,18 +111,18 @@ static double solve(const jk_scorer *s, size_t terms, double *coefficients)
 static void enter(jk_design *d, const jk_set *set, entry *one)
 {
     jk_term terms[JK_MOST_TERMS];
-    size_t places[JK_MOST_TERMS + 1];
+    size_t places[JK_MOST_TERMS + 1], count = one->terms;
     memcpy(terms, d->model->terms, d->model->term_count * sizeof *terms);
     jk_form_expand(d->model, set->count, terms + d->model->term_count);
-    for (size_t j = 0; j < one->terms; j++) {
+    for (size_t j = 0; j < count; j++) {
         for (size_t k = 0; k < 2 && terms[j].counters[k] != JK_NO_COUNTER; k++)
             terms[j].counters[k] = set->members[terms[j].counters[k]];
         places[j] = jk_design_column(d, terms[j]);
         one->columns[j] = d->columns.items[places[j]].values;
     }
-    places[one->terms] = 0;
+    places[count] = 0;
     const double **pair = one->pairs;
-    for (size_t i = 0; i <= one->terms; i++)
+    for (size_t i = 0; i <= count; i++)
         for (size_t j = 0; j <= i; j++)
             *pair++ = jk_design_product(d, places[i], places[j]);
     one->sums[0] = one->sums[1] = 0;
