@@ -248,9 +248,7 @@ def test_markers_that_miss_the_work_give_a_warning(name):
     assert warns(measure(SENSORS[name], load), "wait for the GPU")
 
 
-@pytest.mark.parametrize(
-    "rows", [[(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]]
-)
+@pytest.mark.parametrize("rows", [[(0, 5), (1, 5)], [(0, 0), (1, 0), (2, 0)], [(0, 1e300), (1, 5)]])
 @pytest.mark.parametrize("response", ["lag:1ms", "lag:1h", "boxcar:1h@1h", "boxcar:1us@1us-1s"])
 def test_next_to_no_readings_still_give_a_result(rows, response):
     log = write_table("log.csv", "time_s,power_w", rows)

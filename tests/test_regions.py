@@ -342,3 +342,10 @@ def test_a_real_nsight_trace():
     for row in csv.DictReader(path.read_text().splitlines()):
         seconds[row["Name"]] += int(row["Duration (ns)"]) / 1e9
     assert {r["name"]: r["duration_s"] for r in ungrouped(document)} == approx(seconds)
+
+
+def test_letter_case_matters_only_where_it_tells_two_channels_apart():
+    log = write_table("log.csv", "time_s,Gpu_w,GPU_w,cpu_w", [(0, 1, 2, 4), (1, 1, 2, 4)])
+    assert analyze(log, "--total", "GPU+CPU")["total"]["energy_j"] == 6
+    assert analyze(log, "--channel", "Gpu")["total"]["energy_j"] == 1
+    assert "more than one" in joulekit("analyze", log, "--channel=gpu", status=1).stderr

@@ -96,19 +96,19 @@ static void spread_stretch(const jk_curve *polls, size_t first, size_t end, doub
     jk_curve_add_energy(curve, polls->time_s[first], 0, true);
     for (size_t i = first + 1; i < end; i++) {
         double rise_j = polls->energy_j[i] - polls->energy_j[i - 1];
-        double time_s = (polls->time_s[i - 1] + polls->time_s[i]) / 2;
+        double time_s = jk_snap_s((polls->time_s[i - 1] + polls->time_s[i]) / 2);
         if (rise_j == 0)
             continue;
         if (curve->count == 1) /* the first value was already some part of an update old */
-            curve->time_s[0] = fmin(curve->time_s[0], time_s - update_s);
-        double still_s = polls->time_s[i - 1] - curve->time_s[curve->count - 1];
+            curve->time_s[0] = fmin(curve->time_s[0], jk_snap_s(time_s - update_s));
+        double still_s = jk_snap_s(polls->time_s[i - 1] - curve->time_s[curve->count - 1]);
         if (still_s > longest_s)
-            jk_curve_add_energy(curve, polls->time_s[i - 1] - update_s, 0, false);
+            jk_curve_add_energy(curve, jk_snap_s(polls->time_s[i - 1] - update_s), 0, false);
         jk_curve_add_energy(curve, time_s, rise_j, false);
         power_w = curve->power_w[curve->count - 1];
     }
     /* What was drawn since the last jump is not in the counter yet, so that power is carried on. */
-    double rest_s = polls->time_s[end - 1] - curve->time_s[curve->count - 1];
+    double rest_s = jk_snap_s(polls->time_s[end - 1] - curve->time_s[curve->count - 1]);
     jk_curve_add_energy(curve, polls->time_s[end - 1], rest_s > longest_s ? 0 : power_w * rest_s,
                         false);
 }

@@ -1,6 +1,7 @@
 /* Power over time, with its running integral, so that any stretch is integrated at once. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,14 @@ typedef struct jk_interval {
     double start_s;
     double end_s;
 } jk_interval;
+
+/* Times come in whole nanoseconds, and logs have round ones, so a sum or a difference of times
+ * often ties with another. Rounded back to nanoseconds it does so wherever the axis has its zero.
+ */
+static inline double jk_snap_s(double seconds)
+{
+    return rint(seconds * 1e9) / 1e9;
+}
 
 enum {
     /* Peaks and sums are kept for each block of points, so that a long region need not look at

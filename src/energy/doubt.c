@@ -22,9 +22,12 @@ typedef struct doubter {
 
 static double power_near(const jk_curve *curve, double time_s)
 {
-    size_t i = jk_curve_find(curve, time_s);
+    time_s = jk_snap_s(time_s);
     double power_w = jk_curve_power_at(curve, time_s);
-    power_w = isnan(power_w) ? jk_curve_power(curve, i < curve->count ? i : i - 1) : power_w;
+    if (isnan(power_w)) {
+        size_t i = jk_curve_find(curve, time_s);
+        power_w = jk_curve_power(curve, i < curve->count ? i : i - 1);
+    }
     return isnan(power_w) ? 0 : power_w;
 }
 
@@ -38,9 +41,9 @@ static void doubt_edge(const doubter *state, double time_s, double side, double 
     size_t next = jk_curve_find(curve, side > 0 ? nextafter(time_s, INFINITY) : time_s);
     if (next == 0 || next >= curve->count || jk_curve_gap_before(curve, next))
         return;
-    double step_s = jk_curve_time(curve, next) - jk_curve_time(curve, next - 1);
-    double inside_s = fmin(length_s, side > 0 ? jk_curve_time(curve, next) - time_s
-                                              : time_s - jk_curve_time(curve, next - 1));
+    double step_s = jk_snap_s(jk_curve_time(curve, next) - jk_curve_time(curve, next - 1));
+    double inside_s = fmin(length_s, jk_snap_s(side > 0 ? jk_curve_time(curve, next) - time_s
+                                                        : time_s - jk_curve_time(curve, next - 1)));
     double reach_s = state->blur_s + (curve->stepped ? step_s / 2 : 0);
     double before_w = power_near(curve, jk_curve_time(curve, next - 1) - reach_s);
     double after_w = power_near(curve, jk_curve_time(curve, next) + reach_s);
@@ -67,8 +70,8 @@ static double lag_effect_w(const doubter *state, jk_interval time)
     double later_w =
         power_near(raw, time.end_s + state->lag_s) - power_near(raw, time.start_s + state->lag_s);
     /* Something short shows only afterwards, as a bump spread over twice the lag. */
-    jk_interval after = {time.start_s, time.end_s + 2 * state->lag_s};
-    if (time.end_s - time.start_s < state->lag_s)
+    jk_interval after = {time.start_s, jk_snap_s(time.end_s + 2 * state->lag_s)};
+    if (jk_snap_s(time.end_s - time.start_s) < jk_snap_s(state->lag_s))
         return fmax(fabs(at_edges_w), 2 * (jk_curve_tally(raw, &after, 1).peak_w - start_w));
     return fabs(later_w) > fabs(at_edges_w) ? later_w : at_edges_w;
 }
@@ -78,8 +81,9 @@ static void doubt_interval(void *context, size_t question, size_t interval)
     const doubter *state = context;
     jk_interval time = state->questions[question].intervals[interval];
     jk_doubt *doubt = &state->questions[question].doubt;
-    doubt_edge(state, time.start_s, 1, time.end_s - time.start_s, doubt);
-    doubt_edge(state, time.end_s, -1, time.end_s - time.start_s, doubt);
+    double length_s = jk_snap_s(time.end_s - time.start_s);
+    doubt_edge(state, time.start_s, 1, length_s, doubt);
+    doubt_edge(state, time.end_s, -1, length_s, doubt);
     if (state->lag_s > 0 || state->lag_stdev_s > 0)
         state->lag_w[question] += lag_effect_w(state, time);
     if (state->scatter_j2)

@@ -68,8 +68,9 @@ static double energy_nearby(const jk_source *source, const jk_question *question
         energy_j += jk_curve_energy_at(curve, until_s) - jk_curve_energy_at(curve, from_s);
     }
     /* What comes at the very end has not reached the readings yet. */
-    return until_s - reach_s + spacing_s > jk_curve_time(curve, curve->count - 1) ? INFINITY
-                                                                                  : energy_j;
+    return jk_snap_s(until_s - reach_s + spacing_s) > jk_curve_time(curve, curve->count - 1)
+               ? INFINITY
+               : energy_j;
 }
 
 /* In sums over the runs. */
@@ -85,12 +86,20 @@ static void bound_reading(jk_energy *energy, const jk_source *source, const jk_q
     /* Where the fit's own centre and the best guess differ, the interval takes in both. */
     energy->low_j = fmin(energy->energy_j, fmax(0, fmin(centre_j, energy->energy_j) - half_j));
     energy->high_j = fmax(centre_j, energy->energy_j) + half_j;
-    if (fmax(half_j, (energy->high_j - energy->low_j) / 2) <= widest_part * fabs(energy->energy_j))
+    /* A correction can overshoot to below zero, where no device goes. That figure is kept, so that
+     * regions still add up, but all that is known is that the truth is small. */
+    bool overshot = source->method != JK_METHOD_RAW && energy->energy_j < 0;
+    if (!overshot &&
+        fmax(half_j, (energy->high_j - energy->low_j) / 2) <= widest_part * fabs(energy->energy_j))
         return;
     energy->status = energy->status == JK_ENERGY_OK ? JK_ENERGY_UNRESOLVED : energy->status;
     if (doubt->blind_s > question->duration_s / 2)
         energy->high_j = most_for(source->channel, question->duration_s);
     energy->high_j = fmax(energy->energy_j, fmin(energy->high_j, energy_nearby(source, question)));
+    if (overshot) {
+        energy->low_j = 0;
+        energy->high_j = fmax(energy->high_j, fmax(half_j, energy->raw_energy_j));
+    }
 }
 
 static void divide(jk_energy *energy, double runs)
@@ -120,10 +129,11 @@ static jk_energy measure(const jk_source *source, const jk_question *question, j
 {
     jk_energy energy = describe(source);
     energy.status = status_of(&tally, &source->curves->raw);
+    if (!isfinite(tally.energy_j + raw_j))
+        energy.status = JK_ENERGY_MISSING;
     if (energy.status == JK_ENERGY_MISSING)
         return energy;
-    /* Noise can take the derivative below zero, where no device goes. */
-    energy.energy_j = source->method == JK_METHOD_RAW ? tally.energy_j : fmax(0, tally.energy_j);
+    energy.energy_j = tally.energy_j;
     energy.raw_energy_j = raw_j;
     energy.mean_w = tally.seen_s > 0 ? energy.energy_j / tally.seen_s : tally.peak_w;
     energy.peak_w = fmax(tally.peak_w, energy.mean_w);

@@ -1,9 +1,11 @@
 #include "energy/profile.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "table/json_file.h"
 
@@ -60,9 +62,11 @@ static bool entry_from_json(json_t *object, jk_names *names, jk_profile_entry *e
     entry->replaces = jk_names_keep(names, json_string_value(json_object_get(object, "replaces")));
     entry->metered = metered == 1 || entry->gain != 1 || entry->offset_w != 0;
     jk_response checked;
-    return jk_text_equal(kind, jk_response_kinds[response->kind]) && response->constant_s >= 0 &&
-           response->update_s >= 0 && entry->gain > 0 && entry->step_w >= 0 &&
-           entry->constant_stdev_s >= 0 && entry->delay_stdev_s >= 0 &&
+    double sizes = entry->gain + fabs(entry->offset_w) + entry->step_w + entry->constant_stdev_s +
+                   entry->delay_stdev_s;
+    return sizes < JK_OVERLOAD && jk_text_equal(kind, jk_response_kinds[response->kind]) &&
+           response->constant_s >= 0 && response->update_s >= 0 && entry->gain > 0 &&
+           entry->step_w >= 0 && entry->constant_stdev_s >= 0 && entry->delay_stdev_s >= 0 &&
            jk_response_parse(jk_response_format(*response).text, &checked, NULL) == JK_OK;
 }
 

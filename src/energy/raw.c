@@ -55,7 +55,8 @@ static void follow_readings(const jk_samples *samples, jk_curve *curve, jk_fault
  * exact; only the power that is shown is taken over a window. */
 static void steady_power(jk_curve *curve)
 {
-    double window_s = fmax(0.009, curve->step_s / 2);
+    /* Half a nanosecond short, so that no span between two points ties with it. */
+    double window_s = jk_snap_s(fmax(0.009, curve->step_s / 2)) - 0.5e-9;
     for (size_t first = 0, end = 0; first < curve->count; first = end) {
         end = jk_curve_stretch_end(curve, first);
         size_t from = first;

@@ -81,6 +81,9 @@ bool jk_axis_from_calendar(const jk_trace *trace, const jk_calendar *other, int6
 int64_t jk_axis_from_seconds(const jk_trace *trace, double seconds)
 {
     int64_t time_ns = jk_nanoseconds(seconds);
+    /* As for a log's rows: a double holds Unix time to a quarter of a microsecond, and no finer. */
+    if (seconds >= JK_FIRST_UNIX_S)
+        time_ns = (time_ns + 500) / 1000 * 1000;
     jk_moment moment = {.time_ns = time_ns, .has_zone = true};
     if (seconds >= JK_FIRST_UNIX_S && jk_axis_from_moment(trace, &moment, &time_ns))
         return time_ns;

@@ -211,11 +211,15 @@ static bool make_curve(const jk_fitting *fit, jk_curve *curve)
     *curve = (jk_curve){.stepped = true, .step_s = polls->step_s};
     if (!jk_curve_reserve(curve, mesh->piece_count + 1))
         return false;
-    jk_curve_add(curve, polls->time_s[0], 0, true);
-    for (size_t i = 0; i < mesh->piece_count && mesh->piece_edge_s.items[i] < end_s; i++)
-        if (mesh->piece_edge_s.items[i + 1] > polls->time_s[0])
-            jk_curve_add(curve, fmin(end_s, mesh->piece_edge_s.items[i + 1]), fit->power_w[i],
+    jk_interval extent = jk_curve_extent(fit->request->polls);
+    jk_curve_add(curve, extent.start_s, 0, true);
+    for (size_t i = 0; i < mesh->piece_count && mesh->piece_edge_s.items[i] < end_s; i++) {
+        double edge_s = mesh->piece_edge_s.items[i + 1];
+        double time_s = fmin(fmax(jk_snap_s(fit->origin_s + edge_s), extent.start_s), extent.end_s);
+        if (edge_s > 0)
+            jk_curve_add(curve, edge_s < end_s ? time_s : extent.end_s, fit->power_w[i],
                          mesh->pieces.items[i].gap);
+    }
     jk_curve_finish(curve);
     return true;
 }
@@ -228,13 +232,33 @@ static bool is_finite(const jk_fitting *fit)
     return isfinite(sum);
 }
 
+static bool move_to_origin(jk_fitting *fit)
+{
+    const jk_fit_request *request = fit->request;
+    fit->origin_s = request->polls->time_s[0];
+    fit->polls = *request->polls;
+    fit->polls.time_s = calloc(fit->polls.count, sizeof(double));
+    fit->markers.kinds = request->markers->kinds;
+    if (!fit->polls.time_s || !JK_RESERVE(fit->markers.all, request->markers->all.count))
+        return false;
+    for (size_t i = 0; i < fit->polls.count; i++)
+        fit->polls.time_s[i] = jk_snap_s(request->polls->time_s[i] - fit->origin_s);
+    fit->markers.all.count = request->markers->all.count;
+    for (size_t i = 0; i < fit->markers.all.count; i++) {
+        jk_marker *marker = &fit->markers.all.items[i];
+        *marker = request->markers->all.items[i];
+        marker->time_s = jk_snap_s(marker->time_s - fit->origin_s);
+    }
+    return true;
+}
+
 static bool run(jk_fitting *fit, jk_curve *curve, jk_misalignment *misalignment)
 {
     jk_fit_input *input = &fit->input;
-    const jk_curve *polls = input->polls;
+    const jk_curve *polls = fit->request->polls;
     if (polls->count < 2 || polls->time_s[polls->count - 1] == polls->time_s[0])
         return true;
-    if (!jk_readings_make(&input->readings, polls, input->response))
+    if (!move_to_origin(fit) || !jk_readings_make(&input->readings, input->polls, input->response))
         return false;
     if (!describe_readings(input, fit->request->channel))
         return true;
@@ -257,11 +281,13 @@ bool jk_fit(const jk_fit_request *request, jk_curve *curve, jk_misalignment *mis
     if (!fit)
         return false;
     fit->request = request;
-    fit->input = (jk_fit_input){request->polls, request->markers, .response = request->response};
+    fit->input = (jk_fit_input){&fit->polls, &fit->markers, .response = request->response};
     bool allocated = run(fit, curve, misalignment);
     jk_excerpts_close(&fit->excerpts);
     jk_model_close(&fit->model);
     free(fit->input.readings.all.items);
+    free(fit->polls.time_s);
+    free(fit->markers.all.items);
     free(fit->power_w);
     free(fit->variance);
     free(fit->scratch);

@@ -10,6 +10,10 @@
 
 typedef struct jk_fitting {
     const jk_fit_request *request;
+    /* Its own times are counted from the first poll, so that the axis's zero changes nothing. */
+    double origin_s;
+    jk_curve polls; /* the request's, but for its times */
+    jk_markers markers;
     jk_fit_input input;
     jk_model model;
     jk_excerpts excerpts;

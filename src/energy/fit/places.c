@@ -13,13 +13,16 @@ typedef struct located {
 
 typedef struct search {
     const jk_mesh *mesh;
+    double origin_s;
     const jk_question *questions;
     size_t *first; /* of each question's edges */
     located *edges;
 } search;
 
-static located locate(const jk_mesh *mesh, double time_s)
+static located locate(const search *own, double time_s)
 {
+    const jk_mesh *mesh = own->mesh;
+    time_s = jk_snap_s(time_s - own->origin_s);
     const jk_curve edges = {.count = mesh->piece_count, .time_s = mesh->piece_edge_s.items};
     size_t next = jk_curve_find(&edges, time_s);
     size_t piece = next ? next - 1 : 0;
@@ -31,8 +34,8 @@ static void locate_interval(void *context, size_t question, size_t interval)
 {
     const search *own = context;
     jk_interval time = own->questions[question].intervals[interval];
-    own->edges[own->first[question] + 2 * interval] = locate(own->mesh, time.start_s);
-    own->edges[own->first[question] + 2 * interval + 1] = locate(own->mesh, time.end_s);
+    own->edges[own->first[question] + 2 * interval] = locate(own, time.start_s);
+    own->edges[own->first[question] + 2 * interval + 1] = locate(own, time.end_s);
 }
 
 /* A counting sort. */
@@ -48,10 +51,10 @@ static void sort_places(jk_places *places, const search *found)
                 (jk_place){found->edges[i].into_s, (uint32_t)q, i % 2 == 1};
 }
 
-bool jk_places_find(jk_places *places, const jk_mesh *mesh, const jk_question *questions,
-                    size_t count)
+bool jk_places_find(jk_places *places, const jk_mesh *mesh, double origin_s,
+                    const jk_question *questions, size_t count)
 {
-    search own = {mesh, questions, .first = calloc(count + 1, sizeof(size_t))};
+    search own = {mesh, origin_s, questions, .first = calloc(count + 1, sizeof(size_t))};
     size_t edges = 0;
     for (size_t q = 0; own.first && q < count; q++)
         own.first[q + 1] = edges += 2 * questions[q].interval_count;

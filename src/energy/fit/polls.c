@@ -34,7 +34,7 @@ double jk_polls_update_s(const jk_curve *polls)
         if (change_at(polls, i) == 0)
             continue;
         if (!isnan(last_s))
-            waits_s[count++] = time_s - last_s;
+            waits_s[count++] = jk_snap_s(time_s - last_s);
         last_s = time_s;
     }
     if (count < LEAST_CHANGES)

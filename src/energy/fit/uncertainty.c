@@ -152,8 +152,8 @@ static bool add_response(jk_fitting *fit, jk_places *places)
 bool jk_fitting_doubt(jk_fitting *fit)
 {
     jk_places places;
-    bool allocated = jk_places_find(&places, &fit->model.mesh, fit->request->questions,
-                                    fit->request->question_count) &&
+    bool allocated = jk_places_find(&places, &fit->model.mesh, fit->origin_s,
+                                    fit->request->questions, fit->request->question_count) &&
                      jk_fitting_draw(fit, &places);
     if (allocated) {
         add_marker_timing(fit, &places);
