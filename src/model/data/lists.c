@@ -7,6 +7,10 @@
 #include "base/spreadsheet.h"
 #include "base/text.h"
 
+enum {
+    MOST_LINES = 10000
+};
+
 /* These files hold no numbers, which is what the table reader finds a table by. */
 typedef struct lines {
     jk_input *input;
@@ -44,6 +48,9 @@ static jk_status next_line(lines *file, char *used, jk_error **error)
         JK_TRY(jk_input_line(file->input, &file->line, error));
         if (!file->line.text)
             return JK_OK;
+        if (file->line.number > MOST_LINES)
+            return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it has more than %d lines",
+                           jk_input_name(file->input), MOST_LINES);
         *used = (char)(file->separator ? file->separator : separator_of(file->line.text));
         jk_cells_split(&file->cells, file->line.text, *used);
         if (file->cells.overflowed)
