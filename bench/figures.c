@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <math.h>
 #include <spawn.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -48,19 +47,6 @@ void show(figure one)
                met ? "met" : "MISSED");
     }
     printf(one.note ? " (%s)\n" : "\n", one.note);
-    fflush(stdout);
-}
-
-void report(const char *what, double value, double goal, const char *unit, const char *format, ...)
-{
-    missed |= !(value <= goal);
-    printf("%-44s %7.2f %-3s goal %-4g %-7s", what, value, unit, goal,
-           value <= goal ? "met" : "MISSED");
-    va_list arguments;
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-    putchar('\n');
     fflush(stdout);
 }
 

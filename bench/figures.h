@@ -23,10 +23,6 @@ typedef struct figure {
 void show(figure one);
 #define SHOW(...) show((figure){__VA_ARGS__})
 
-/* One line: the figure, its goal, whether that was met, and what it was made from. */
-__attribute__((format(printf, 5, 6))) void report(const char *what, double value, double goal,
-                                                  const char *unit, const char *format, ...);
-
 /* Whether every goal so far was met. */
 bool all_met(void);
 
