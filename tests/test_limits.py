@@ -289,6 +289,11 @@ AT_AND_PAST = {
         2,
         "{} counters at most",
     ),
+    "Lines of a `--split` or `--together` file": (
+        lambda n: ("model", "fit", table(40, 2, 4), "--together", saved("c0x,c1x\n" * n, "sets")),
+        1,
+        "more than {} lines",
+    ),
     "Counters of a training table": (
         lambda n: (*ncu(1, n), "--force"),
         1,
