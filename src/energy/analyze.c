@@ -8,16 +8,6 @@
 #include "energy/members.h"
 #include "energy/plan.h"
 
-static void copy_notes(const jk_trace *from, jk_trace *to)
-{
-    for (size_t i = 0; i < from->metadata.count; i++)
-        jk_trace_set_metadata(to, from->metadata.items[i].key, from->metadata.items[i].value);
-    for (size_t i = 0; i < from->unavailable.count; i++)
-        jk_trace_add_unavailable(to, from->unavailable.items[i]);
-    jk_trace_copy_warnings(to, from);
-    to->lost_marks = from->lost_marks;
-}
-
 static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options, jk_error **error)
 {
     JK_TRY(jk_sized_copy(&analysis->options, sizeof analysis->options, options, error));
@@ -28,7 +18,7 @@ static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options
     /* Summaries point at the channels, so those must never move. */
     if (!analysis->notes || !JK_RESERVE(analysis->notes->tracks, analysis->trace->tracks.count))
         return jk_fail_memory(error);
-    copy_notes(analysis->trace, analysis->notes);
+    jk_trace_copy_notes(analysis->notes, analysis->trace);
     JK_TRY(jk_take_tariff(analysis->result, &analysis->options, error));
     return jk_choose_sources(analysis, error);
 }

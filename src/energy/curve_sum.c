@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "energy/result.h"
 
 /* Points of the densest part that follow one another in the sum too. A gap lies between two runs.
@@ -26,20 +27,13 @@ static void read_densest(const sum_view *sum, size_t first, size_t count, double
                          double *power_w)
 {
     const run *runs = sum->runs.items;
-    size_t low = 0;
-    for (size_t high = sum->runs.count; low + 1 < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (runs[middle].point <= first)
-            low = middle;
-        else
-            high = middle;
-    }
-    for (size_t at = 0, end = 0; at < count; at = end, low++) {
-        end = low + 1 < sum->runs.count && runs[low + 1].point < first + count
-                  ? runs[low + 1].point - first
-                  : count;
-        jk_curve_read(&sum->parts[sum->densest], runs[low].from + first + at - runs[low].point,
-                      end - at, time_s + at, power_w ? power_w + at : NULL);
+    size_t next = 0;
+    JK_BISECT(next, sum->runs.count, runs[next].point <= first);
+    for (size_t at = 0, end = 0; at < count; at = end, next++) {
+        const run *own = &runs[next - 1];
+        end = next < sum->runs.count && own[1].point < first + count ? own[1].point - first : count;
+        jk_curve_read(&sum->parts[sum->densest], own->from + first + at - own->point, end - at,
+                      time_s + at, power_w ? power_w + at : NULL);
     }
 }
 

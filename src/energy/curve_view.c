@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "base/thread.h"
 #include "base/vector.h"
 #include "energy/scatter.h"
@@ -25,15 +26,9 @@ bool jk_curve_add_gap(jk_curve *curve, size_t point)
 
 size_t jk_curve_gaps_before(const jk_curve *curve, size_t point)
 {
-    size_t low = 0;
-    for (size_t high = curve->gaps.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (curve->gaps.items[middle].point <= point)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t gap = 0;
+    JK_BISECT(gap, curve->gaps.count, curve->gaps.items[gap].point <= point);
+    return gap;
 }
 
 void jk_curve_close_gaps(const jk_curve *curve, size_t first, size_t count, double *time_s)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "trace/axis.h"
 
 static jk_trace *notes_of(const jk_comparer *comparer)
@@ -92,16 +93,10 @@ static jk_deviation measure(const jk_comparer *comparer, jk_deviation found,
 /* A scope's record, and so its pulses, may go on between one run and the next. */
 static jk_interval part_in_runs(const jk_figures *region, jk_interval time)
 {
-    size_t low = 0;
-    for (size_t high = region->interval_count - 1; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (region->intervals[middle].end_s <= time.start_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (jk_interval){fmax(region->intervals[low].start_s, time.start_s),
-                         fmin(region->intervals[low].end_s, time.end_s)};
+    size_t next = 0;
+    JK_BISECT(next, region->interval_count - 1, region->intervals[next].end_s <= time.start_s);
+    return (jk_interval){fmax(region->intervals[next].start_s, time.start_s),
+                         fmin(region->intervals[next].end_s, time.end_s)};
 }
 
 /* A frame counts only if it is whole: within the run, and seen by both sides throughout. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "trace/axis.h"
 
 struct jk_ordered_region {
@@ -44,15 +45,9 @@ bool jk_region_order_make(jk_region_order *order, const jk_trace *trace)
 
 static size_t first_reaching(const jk_region_order *order, double time_s)
 {
-    size_t low = 0;
-    for (size_t high = order->trace->regions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (order->entries[middle].reach_s < time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t first = 0;
+    JK_BISECT(first, order->trace->regions.count, order->entries[first].reach_s < time_s);
+    return first;
 }
 
 /* Each member has threads of its own, and a script's regions count as one more, as do a GPU's. */

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "table/json_file.h"
+#include "trace/head.h"
 
 enum {
     SCHEMA = 1
@@ -81,6 +82,8 @@ static jk_status take_document(jk_profile *profile, json_t *document, const char
     if (schema < 1 || json_array_size(channels) == 0)
         return jk_fail(error, JK_ERROR_INPUT, "`joulekit calibrate -o FILE` writes one.",
                        "%s: it is not a profile", path);
+    if (json_array_size(channels) > JK_MOST_CHANNELS)
+        return jk_fail_channels(error, path);
     for (size_t i = 0; i < json_array_size(channels); i++) {
         jk_profile_entry entry;
         if (!entry_from_json(json_array_get(channels, i), &profile->names, &entry))

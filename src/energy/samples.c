@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "base/clock.h"
 
 static int by_start(const void *a, const void *b)
@@ -94,15 +95,9 @@ void jk_samples_close(jk_samples *samples)
 const char *jk_samples_gap(const jk_samples *samples, size_t before, size_t after)
 {
     const jk_break *all = samples->breaks.items;
-    size_t low = 0;
-    for (size_t high = samples->breaks.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (all[middle].row <= before)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < samples->breaks.count && all[low].row <= after ? all[low].cause : NULL;
+    size_t next = 0;
+    JK_BISECT(next, samples->breaks.count, all[next].row <= before);
+    return next < samples->breaks.count && all[next].row <= after ? all[next].cause : NULL;
 }
 
 bool jk_faults_note_gap(jk_faults *faults, const char *cause)

@@ -16,6 +16,10 @@ typedef struct jk_mark_event {
     unsigned type;
 } event;
 
+enum {
+    MOST_OPEN_BY_NAME = 4096 /* of the latest, among which an end looks for its region */
+};
+
 typedef struct matcher {
     jk_trace *trace;
     jk_map by_id;             /* to open regions */
@@ -87,7 +91,8 @@ static void begin(matcher *state, const event *mark)
 static size_t take_by_name(matcher *state, const char *name)
 {
     size_t *open = state->by_name.items;
-    for (size_t i = state->by_name.count; i-- > 0;) {
+    for (size_t i = state->by_name.count;
+         i-- > 0 && state->by_name.count - i <= MOST_OPEN_BY_NAME;) {
         size_t region = open[i];
         if (state->trace->regions.items[region].name == name) {
             memmove(&open[i], &open[i + 1], (--state->by_name.count - i) * sizeof *open);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/statistics.h"
 #include "trace/trace.h"
 
@@ -13,15 +14,9 @@ static int64_t beat_time(const jk_stored_beat *stored, size_t row)
 
 const jk_stored_beat *jk_series_beat(const jk_series *series, size_t row)
 {
-    size_t low = 0;
-    for (size_t high = series->beats.count - 1; low < high;) {
-        size_t middle = high - (high - low) / 2;
-        if (series->beats.items[middle].first_row <= row)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return &series->beats.items[low];
+    size_t next = 0;
+    JK_BISECT(next, series->beats.count, series->beats.items[next].first_row <= row);
+    return &series->beats.items[next - 1];
 }
 
 int64_t jk_even_time(const jk_series *series, size_t row)
@@ -87,15 +82,9 @@ double jk_series_step_s(const jk_series *series)
 
 size_t jk_series_find(const jk_series *series, int64_t time_ns)
 {
-    size_t low = 0;
-    for (size_t high = jk_series_count(series); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (jk_series_time(series, middle) < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t row = 0;
+    JK_BISECT(row, jk_series_count(series), jk_series_time(series, row) < time_ns);
+    return row;
 }
 
 bool jk_track_unpack(const jk_trace *trace, const jk_track *track)

@@ -251,6 +251,16 @@ void jk_trace_copy_warnings(jk_trace *trace, const jk_trace *from)
         jk_trace_warn(trace, "%s", from->warnings.items[i]);
 }
 
+void jk_trace_copy_notes(jk_trace *trace, const jk_trace *from)
+{
+    for (size_t i = 0; i < from->metadata.count; i++)
+        jk_trace_set_metadata(trace, from->metadata.items[i].key, from->metadata.items[i].value);
+    for (size_t i = 0; i < from->unavailable.count; i++)
+        jk_trace_add_unavailable(trace, from->unavailable.items[i]);
+    jk_trace_copy_warnings(trace, from);
+    trace->lost_marks = from->lost_marks;
+}
+
 bool jk_same_device(const jk_channel *a, const jk_channel *b)
 {
     return jk_text_equal(a->device, b->device) && jk_text_equal(a->host, b->host);

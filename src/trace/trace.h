@@ -258,5 +258,8 @@ const char *jk_trace_warning(const jk_trace *trace, size_t index);
 
 void jk_trace_copy_warnings(jk_trace *trace, const jk_trace *from);
 
+/* Those, the metadata, what was unavailable, and the number of lost marks. */
+void jk_trace_copy_notes(jk_trace *trace, const jk_trace *from);
+
 /* The same warning is kept once, and past a thousand one more says that the rest are not. */
 __attribute__((format(printf, 2, 3))) void jk_trace_warn(jk_trace *trace, const char *format, ...);

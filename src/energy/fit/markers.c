@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/bisect.h"
 #include "trace/axis.h"
 
 typedef struct event {
@@ -142,13 +143,7 @@ bool jk_markers_make(jk_markers *markers, const jk_trace *trace, const jk_track 
 
 size_t jk_markers_after(const jk_markers *markers, double time_s)
 {
-    size_t low = 0;
-    for (size_t high = markers->all.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (markers->all.items[middle].time_s <= time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t next = 0;
+    JK_BISECT(next, markers->all.count, markers->all.items[next].time_s <= time_s);
+    return next;
 }
