@@ -21,7 +21,7 @@ from product import (
     write_table,
 )
 from pytest import approx
-from simulated import AVERAGE, COUNTER, GLIMPSE, LEVELS_W, TX2, Load, lone_kernels, train
+from simulated import AVERAGE, COUNTER, GLIMPSE, LEVELS_W, TICK_S, TX2, Load, lone_kernels, train
 
 SENSORS = {"lag": TX2, "boxcar": AVERAGE, "glimpse": GLIMPSE, "counter": COUNTER}
 
@@ -123,6 +123,20 @@ def test_a_load_in_step_with_a_counter_is_unresolved(poll_s, seed):
     load = train(COUNTER, (0.03, 0.03), (0.07, 0.07), count=100, seed=seed)
     total = region(measure(replace(COUNTER, poll_s=poll_s), load, seed=seed), "on")["total"]
     assert total["status"] == "unresolved" and holds(total, load.energy_j("on"))
+
+
+@pytest.mark.parametrize("poll_s", [0.01, 0.02, 0.05])
+@pytest.mark.parametrize("age", [0.02, 0.5, 0.98])
+def test_polls_in_exact_step_with_the_updates_leave_their_time_in_doubt(poll_s, age):
+    """Each update comes `age` of the way back from one poll to the one before."""
+    load = train(AVERAGE, (0.005, 0.008), (0.001, 0.05), count=600, seed=1)
+    sensed = replace(AVERAGE, constant_s=0.1).follow(load)
+    polls = range(400, len(sensed), round(poll_s / TICK_S))
+    late = round(age * poll_s / TICK_S)
+    rows = [(f"{tick * TICK_S:.4f}", sensed[tick - tick % 200 - late - 1]) for tick in polls]
+    files = write_table("log.csv", "time_s,power_w", rows), load.write_regions(Path("regions.csv"))
+    document = analyze(files[0], "--regions", files[1], "--response=boxcar:100ms@100ms")
+    assert holds(region(document, "on")["total"], load.energy_j("on"))
 
 
 @pytest.mark.parametrize(("poll_s", "even"), [(0.1, True), (0.1, False), (0.137, True)])

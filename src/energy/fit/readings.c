@@ -70,15 +70,21 @@ static bool find_changes(changes *found, const jk_curve *polls, size_t first, si
     return true;
 }
 
+typedef struct placing {
+    jk_reading reading;
+    double shared_s; /* the part of the doubt in its time that its neighbours have too */
+} placing;
+
 /* The sensor's clock is steadier than the polls, so a line through the neighbouring changes places
  * one better than its own two polls do, provided that nearly all of them agree with the line. */
-static jk_reading place_change(const changes *all, size_t index, bool steady_clock)
+static placing place_change(const changes *all, size_t index, bool steady_clock)
 {
     enum {
         REACH = 15
     };
     const change *own = &all->items[index];
-    jk_reading placed = {own->time_s, own->value, 2 * own->half_s * uniform_stdev, 0};
+    double alone_s = 2 * own->half_s * uniform_stdev;
+    placing placed = {{own->time_s, own->value, alone_s, 0}, alone_s / 2};
     size_t count = all->count < 2 * REACH + 1 ? all->count : 2 * REACH + 1;
     size_t first = index < REACH ? 0 : index - REACH;
     const change *near = &all->items[first + count > all->count ? all->count - count : first];
@@ -100,7 +106,7 @@ static jk_reading place_change(const changes *all, size_t index, bool steady_clo
     double spread = n * sum_xx - sum_x * sum_x;
     double period_s = (n * sum_xy - sum_x * sum_y) / spread;
     double shift_s = (sum_y - period_s * sum_x) / n;
-    double timing_s = placed.timing_s * sqrt(sum_xx / spread);
+    double timing_s = alone_s * sqrt(sum_xx / spread);
     size_t agreeing = 0;
     double room_s[2] = {INFINITY, INFINITY}; /* for the line to move earlier, and later */
     for (size_t i = 0; i < count; i++) {
@@ -113,7 +119,7 @@ static jk_reading place_change(const changes *all, size_t index, bool steady_clo
     /* Where polls keep step with the updates, more of them say no more than one does. */
     timing_s = fmax(timing_s, (room_s[0] + room_s[1]) * uniform_stdev);
     if (10 * agreeing >= 9 * count)
-        placed = (jk_reading){own->time_s + shift_s, own->value, timing_s, 0};
+        placed = (placing){{own->time_s + shift_s, own->value, timing_s, 0}, timing_s};
     return placed;
 }
 
@@ -136,14 +142,15 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
     bool steady_clock = !readings->counter;
     jk_reading next = {polls->time_s[first] + update_s / 2, 0, update_s * uniform_stdev, 0};
     if (found->count)
-        next = place_change(found, 0, steady_clock);
+        next = place_change(found, 0, steady_clock).reading;
     double earlier = ceil((next.time_s - polls->time_s[first]) / update_s);
     jk_reading last = {next.time_s - (earlier + 1) * update_s,
                        value_at(polls, first, readings->counter), next.timing_s, 0};
     double shared_s2 = 0;
     bool allocated = add_still(readings, last, update_s, found->count ? earlier : 0, INFINITY);
     for (size_t i = 0; allocated && i < found->count; i++) {
-        next = place_change(found, i, steady_clock);
+        placing placed = place_change(found, i, steady_clock);
+        next = placed.reading;
         const change *now = &found->items[i];
         double ticks = i ? now->tick - now[-1].tick : 1;
         double polled_s = polls->time_s[jk_curve_find(polls, now->time_s) - 1];
@@ -151,8 +158,7 @@ static bool take_updates(jk_readings *readings, const jk_curve *polls, size_t fi
             add_still(readings, last, (next.time_s - last.time_s) / ticks, ticks - 1, polled_s) &&
             add(readings, next.time_s, next.value, next.timing_s);
         last = next;
-        shared_s2 += pow(next.time_s != now->time_s ? next.timing_s : next.timing_s / 2, 2) /
-                     (double)found->count;
+        shared_s2 += placed.shared_s * placed.shared_s / (double)found->count;
     }
     readings->shared_timing_s = fmax(readings->shared_timing_s, sqrt(shared_s2));
     return allocated &&

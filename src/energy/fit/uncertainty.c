@@ -1,6 +1,7 @@
 /* How far the fitted energy of each run and region may be from the truth. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "energy/fit/fitting.h"
 
@@ -118,35 +119,68 @@ static bool add_locking(jk_fitting *fit, jk_places *places)
     return allocated;
 }
 
-/* Half of the variance comes from each side of the response's doubt. */
+/* A doubt about the response, which is tried to either side. */
+typedef struct trial {
+    double constant_s;
+    double delay_s;
+    double deviations; /* that those amount to */
+    double to_worse;   /* from 0, where both sides count alike, to 1, where only the worse does */
+} trial;
+
+/* Each question's change of energy; NULL without memory. */
+static const double *refit(jk_fitting *fit, jk_places *places, trial tried, double side)
+{
+    jk_model *model = &fit->model;
+    model->response.constant_s += side * tried.constant_s;
+    model->response.delay_s += side * tried.delay_s;
+    bool allocated = !isnan(jk_model_solve(model));
+    if (allocated)
+        jk_model_powers(model, fit->scratch);
+    model->response = fit->input.response;
+    for (size_t i = 0; i < model->mesh.piece_count; i++)
+        fit->scratch[i] -= fit->power_w[i];
+    return allocated ? jk_places_integrate(places, fit->scratch) : NULL;
+}
+
+static bool add_trial(jk_fitting *fit, jk_places *places, trial tried)
+{
+    if (tried.constant_s == 0 && tried.delay_s == 0)
+        return true;
+    size_t count = fit->request->question_count;
+    double *below_j = calloc(count + 1, sizeof *below_j);
+    const double *changes_j = below_j ? refit(fit, places, tried, -1) : NULL;
+    if (changes_j) {
+        memcpy(below_j, changes_j, count * sizeof *below_j);
+        changes_j = refit(fit, places, tried, 1);
+    }
+    for (size_t q = 0; changes_j && q < count; q++) {
+        double below_j2 = pow(below_j[q] / tried.deviations, 2);
+        double above_j2 = pow(changes_j[q] / tried.deviations, 2);
+        fit->request->questions[q].doubt.response_j2 +=
+            (below_j2 + above_j2 + tried.to_worse * fabs(below_j2 - above_j2)) / 2;
+    }
+    free(below_j);
+    return changes_j != NULL;
+}
+
+/* Polls in step with the updates leave their time anywhere in a range, and as likely at its ends,
+ * so the interval must reach the fits at both of those. */
 static bool add_response(jk_fitting *fit, jk_places *places)
 {
     const jk_channel *channel = fit->request->channel;
-    jk_model *model = &fit->model;
-    bool changed = false;
-    for (int side = 0; side < 4; side++) {
-        double sign = side % 2 ? 1 : -1;
-        model->response = fit->input.response;
-        if (side < 2)
-            model->response.constant_s +=
-                sign * fmin(channel->response_stdev_s, model->response.constant_s / 2);
-        else
-            model->response.delay_s += sign * jk_fitting_delay_stdev_s(fit);
-        if (model->response.constant_s == fit->input.response.constant_s &&
-            model->response.delay_s == fit->input.response.delay_s)
-            continue;
-        if (isnan(jk_model_solve(model)))
-            return false;
-        jk_model_powers(model, fit->scratch);
-        for (size_t i = 0; i < model->mesh.piece_count; i++)
-            fit->scratch[i] -= fit->power_w[i];
-        const double *changes_j = jk_places_integrate(places, fit->scratch);
-        for (size_t q = 0; q < fit->request->question_count; q++)
-            fit->request->questions[q].doubt.response_j2 += changes_j[q] * changes_j[q] / 2;
-        changed = true;
-    }
-    model->response = fit->input.response;
-    return !changed || !isnan(jk_model_solve(model));
+    double polls_s = fit->input.readings.shared_timing_s;
+    double stdev_s = jk_fitting_delay_stdev_s(fit);
+    trial constant = {fmin(channel->response_stdev_s, fit->input.response.constant_s / 2),
+                      .deviations = 1};
+    trial delay = {.delay_s = hypot(channel->delay_stdev_s, sqrt(3) * polls_s)};
+    if (constant.constant_s == 0 && stdev_s == 0)
+        return true;
+    /* As the range nears the response's own length, the change stops growing with the shift. */
+    double growth = fmax(0, 1 - delay.delay_s / jk_fitting_response(fit).constant_s);
+    delay.deviations = 1 + (delay.delay_s / stdev_s - 1) * growth;
+    delay.to_worse = pow(polls_s / stdev_s, 2);
+    return add_trial(fit, places, constant) && add_trial(fit, places, delay) &&
+           !isnan(jk_model_solve(&fit->model));
 }
 
 bool jk_fitting_doubt(jk_fitting *fit)
