@@ -1,6 +1,8 @@
 /* The CPU time of a whole `joulekit run` while its command sleeps, beside that of a process which
- * only wakes at the same rate. It needs `joulekit` on the PATH and a fake RAPL zone under
- * JOULEKIT_SYSROOT; scripts/bench sets both up. */
+ * only wakes at the same rate, and of one that also reads the counter, as any recorder must. It
+ * needs `joulekit` on the PATH and a fake RAPL zone under JOULEKIT_SYSROOT; scripts/bench sets both
+ * up. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -13,12 +15,27 @@ enum {
     ROUNDS = 5
 };
 
-static void tick_for_ever(int64_t period_ns)
+static int counter;
+
+static void loop(int64_t period_ns, bool reads)
 {
+    char text[32];
     for (int64_t deadline_ns = jk_clock_ns(CLOCK_MONOTONIC);; deadline_ns += period_ns) {
         struct timespec deadline = jk_timespec(deadline_ns);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+        if (reads && pread(counter, text, sizeof text, 0) <= 0)
+            return;
     }
+}
+
+static void tick_for_ever(int64_t period_ns)
+{
+    loop(period_ns, false);
+}
+
+static void read_for_ever(int64_t period_ns)
+{
+    loop(period_ns, true);
 }
 
 static void record_for_ever(int64_t period_ns)
@@ -69,16 +86,25 @@ static double median(double *values)
 static void bench_rate(const char *what, int64_t period_ns)
 {
     double floors[ROUNDS];
+    double reading[ROUNDS];
     double ours[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         floors[round] = cpu_us_per_s(tick_for_ever, period_ns);
+        reading[round] = cpu_us_per_s(read_for_ever, period_ns);
         ours[round] = cpu_us_per_s(record_for_ever, period_ns);
     }
     SHOW(what, median(ours), median(floors), "us/s", .most_ratio = 1.5);
+    SHOW("  the loop with one read of the counter / without", median(reading), median(floors),
+         .unit = "us/s");
 }
 
 int main(void)
 {
+    const char *root = getenv("JOULEKIT_SYSROOT");
+    int folder = root ? open(root, O_PATH | O_CLOEXEC) : -1;
+    counter = openat(folder, "sys/class/powercap/intel-rapl:0/energy_uj", O_RDONLY | O_CLOEXEC);
+    if (counter < 0)
+        return EXIT_FAILURE;
     bench_rate("the recorder's CPU at 100 Hz / a timer loop", 10 * JK_NS_PER_MS);
     bench_rate("the recorder's CPU at 1 kHz / a timer loop", JK_NS_PER_MS);
     return all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
