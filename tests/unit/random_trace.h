@@ -103,7 +103,7 @@ static inline void add_random_channel(jk_trace *trace, recipe how, const load *w
             joules_until(work, now) - joules_until(work, before), joules_until(work, shown)};
         times_ns[count] = now + how.shift_ns;
         values[count] = how.scale * round(1000 * readings[kind]) / 1000;
-        values[count] = channel.wrap ? fmod(values[count], channel.wrap) : values[count];
+        values[count] = channel.wrap > 0 ? fmod(values[count], channel.wrap) : values[count];
         before = now;
         now += step_ns + below(&seed, step_ns / 5);
     }
