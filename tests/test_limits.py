@@ -83,6 +83,11 @@ def rig(rails, columns):
     return analyze(wide(columns, "p{}_w"), "--rig", saved(json.dumps(document), "rig"))
 
 
+def profile(count):
+    channels = [{"id": f"c{i}", "kind": "none"} for i in range(count)]
+    return json.dumps({"schema": 1, "channels": channels})
+
+
 def scopes(count=1, duration="1s", rate="1kHz"):
     """No setup here gets as far as connecting."""
     one = {"resource": "none", "channels": [{"input": 1, "range": "1V", "attenuation": 1}]}
@@ -312,6 +317,11 @@ PAST = {
         "more than {} channels",
     ),
     "Channels of a recording": (lambda n: analyze(recording(count=n)), 1, "more than {} channels"),
+    "Channels of a profile": (
+        lambda n: analyze(LOG, "--profile", saved(profile(n), "profile")),
+        1,
+        "more than {} channels",
+    ),
     "Channels of an export": (
         lambda n: (
             "export",
@@ -386,10 +396,11 @@ PAST = {
     "Types of node": (lambda n: networks(2, n), 1, "more than {} types"),
 }
 
-# These need hardware, a browser or gigabytes. Each is the constant that sets it.
+# These are not tried here, for most need hardware, a browser or gigabytes. Each is the constant that sets it.
 CONSTANTS = {
     "Parquet's metadata, which holds the regions": "src/export LONGEST_METADATA",
     "A mark's name": "include JK_NAME_MAX",
+    "Open regions that an end by name looks through": "src/trace MOST_OPEN_BY_NAME",
     "A traced kernel's name": "src/marks JK_LONGEST_KERNEL_NAME",
     "A line for `--work-from`": "src/capture LONGEST_LINE",
     "A recording in memory, once the disk is full": "src/capture MOST_IN_MEMORY",
