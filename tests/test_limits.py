@@ -396,7 +396,7 @@ PAST = {
     "Types of node": (lambda n: networks(2, n), 1, "more than {} types"),
 }
 
-# These are not tried here, for most need hardware, a browser or gigabytes. Each is the constant that sets it.
+# These are not tried here: most need hardware, a browser or gigabytes. Each names its constant.
 CONSTANTS = {
     "Parquet's metadata, which holds the regions": "src/export LONGEST_METADATA",
     "A mark's name": "include JK_NAME_MAX",
