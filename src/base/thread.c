@@ -1,20 +1,17 @@
 #include "base/thread.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 
 jk_status jk_thread_start(jk_thread *thread, const char *name, void *(*body)(void *),
                           void *argument, jk_error **error)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = jk_signals_hold();
     int failure = pthread_create(&thread->handle, NULL, body, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    jk_signals_release(&before);
     if (failure)
         return jk_fail(error, JK_ERROR_SYSTEM, NULL, "cannot start a thread: %s",
                        jk_errno_text(failure));
