@@ -74,17 +74,12 @@ static bool fit(jk_analysis *analysis, jk_source *source, const jk_curve *polls,
     return true;
 }
 
-/* An edge costs a view about as much time as storing this many points does. */
-enum {
-    POINTS_PER_EDGE = 32
-};
-
 static bool is_much_asked(const jk_curve *curve, const jk_question *questions, size_t count)
 {
-    size_t edges = 0;
+    size_t intervals = 0;
     for (size_t i = 0; i < count; i++)
-        edges += 2 * questions[i].interval_count;
-    return edges > curve->count / POINTS_PER_EDGE;
+        intervals += questions[i].interval_count;
+    return jk_curve_is_worth_storing(curve, intervals);
 }
 
 static bool correct(jk_analysis *analysis, jk_source *source, jk_curve *polls,

@@ -12,9 +12,8 @@ typedef struct jk_interval {
     double end_s;
 } jk_interval;
 
-/* Times come in whole nanoseconds, and logs have round ones, so a sum or a difference of times
- * often ties with another. Rounded back to nanoseconds it does so wherever the axis has its zero.
- */
+/* Times are whole nanoseconds, and round in logs, so a sum or a difference of them often ties with
+ * another. Rounded back to nanoseconds, it does so wherever the axis has its zero. */
 static inline double jk_snap_s(double seconds)
 {
     return rint(seconds * 1e9) / 1e9;
@@ -60,10 +59,9 @@ typedef struct jk_curve {
     double *block_scatter_j2; /* likewise; see scatter.h */
 } jk_curve;
 
-/* A curve that has its count and its view is given its gaps, in order, and then summed.
- * `*whole` is false if a point is not a number, or a step that is no
- * gap is longer than `longest_s`; the curve is then good only for jk_curve_read. Both are false
- * without memory. */
+/* A curve that has its count and its view is given its gaps, in order, and then summed. `*whole` is
+ * false if a point is not a number, or a step that is no gap is longer than `longest_s`; the curve
+ * is then good only for jk_curve_read. Both are false without memory. */
 bool jk_curve_add_gap(jk_curve *curve, size_t point);
 bool jk_curve_sum_blocks(jk_curve *curve, double longest_s, bool *whole);
 
@@ -75,6 +73,12 @@ void jk_curve_close_gaps(const jk_curve *curve, size_t first, size_t count, doub
 
 /* Gives a curve with a view its arrays instead. False without memory. */
 bool jk_curve_store(jk_curve *curve);
+
+/* For being asked about so many intervals. Each costs a view about as long as storing 64 points. */
+static inline bool jk_curve_is_worth_storing(const jk_curve *curve, size_t intervals)
+{
+    return intervals > curve->count / 64;
+}
 
 /* Room for that many points. False without memory. */
 bool jk_curve_reserve(jk_curve *curve, size_t capacity);

@@ -6,8 +6,7 @@
 #include "base/bisect.h"
 #include "energy/result.h"
 
-/* Points of the densest part that follow one another in the sum too. A gap lies between two runs.
- */
+/* Points of the densest part that follow one another in the sum too. Gaps lie between runs. */
 typedef struct run {
     size_t point; /* the first, in the sum */
     size_t from;  /* and in that part */

@@ -128,14 +128,14 @@ static const jk_curve *curve_of_part(const jk_analysis *analysis, size_t part)
         &analysis->result->curves[run_view(analysis, analysis->result->sheet.figures, part)]);
 }
 
-static bool sum_curves(const jk_analysis *analysis, jk_curve *sum)
+static bool sum_curves(const jk_analysis *analysis, size_t intervals, jk_curve *sum)
 {
     const jk_curve **parts = calloc(analysis->part_count, sizeof(const jk_curve *));
     for (size_t part = 0; parts && part < analysis->part_count; part++)
         parts[part] = curve_of_part(analysis, part);
     bool allocated = parts && jk_curve_sum_known(parts, analysis->part_count, sum);
     free((void *)parts);
-    return allocated;
+    return allocated && (!jk_curve_is_worth_storing(sum, intervals) || jk_curve_store(sum));
 }
 
 /* The doubts at a thousand edges add up to more than the whole run can have drawn. */
@@ -151,13 +151,16 @@ static void bound_by_run(jk_figures *region, const jk_figures *run)
 bool jk_add_totals(jk_analysis *analysis)
 {
     jk_sheet *sheet = NULL;
+    size_t intervals = 0;
     for (size_t s = 0; (sheet = jk_result_sheet(analysis->result, s)); s++)
-        for (size_t i = 1; i < sheet->count; i++)
+        for (size_t i = 1; i < sheet->count; i++) {
             bound_by_run(&sheet->figures[i], sheet->figures);
+            intervals += sheet->figures[i].interval_count;
+        }
     if (analysis->part_count == 0)
         return true;
     jk_curve sum = {0};
-    bool allocated = analysis->part_count == 1 || sum_curves(analysis, &sum);
+    bool allocated = analysis->part_count == 1 || sum_curves(analysis, intervals, &sum);
     for (size_t s = 0; allocated && (sheet = jk_result_sheet(analysis->result, s)); s++)
         for (size_t i = 0; i < sheet->count; i++)
             add_total(analysis, sheet, &sheet->figures[i], &sum);

@@ -9,8 +9,7 @@
 enum {
     JK_MOST_SHARED = 20,
     JK_LONGEST_ROW = 512,
-    /* Arrays are padded with zeros to a multiple of this, so that no vector loop has a remainder.
-     */
+    /* Arrays are padded with zeros to a multiple of this, so that loops have no remainder. */
     JK_BAND_PAD = 4
 };
 

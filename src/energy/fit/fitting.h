@@ -43,6 +43,9 @@ static inline double jk_fitting_delay_stdev_s(const jk_fitting *fit)
     return hypot(fit->request->channel->delay_stdev_s, fit->input.readings.shared_timing_s);
 }
 
+/* slopes.c: sets each reading's slope. */
+void jk_fitting_update_slopes(jk_fitting *fit);
+
 /* All of these are false without memory. */
 
 /* uncertainty.c: from the model as it was last solved, the variances and the questions' doubts. It

@@ -255,8 +255,7 @@ double jk_model_solve(jk_model *model)
     return jk_band_solve(&model->band, model->solution);
 }
 
-/* Pieces that share a cell start from their own levels, and then divide what it has beyond those.
- */
+/* Pieces that share a cell start from their own levels, and divide what it has beyond those. */
 static void share_out(const jk_model *model, size_t first, size_t end, double cell_w,
                       double *power_w)
 {

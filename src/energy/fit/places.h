@@ -19,8 +19,7 @@ typedef struct jk_places {
     double *sums_j; /* for each question */
 } jk_places;
 
-/* The mesh's time 0 is `origin_s` of the questions'. False without memory; free them in any case.
- */
+/* The mesh's time 0 is the questions' `origin_s`. False without memory; free them in any case. */
 bool jk_places_find(jk_places *places, const jk_mesh *mesh, double origin_s,
                     const jk_question *questions, size_t count);
 void jk_places_free(jk_places *places);
