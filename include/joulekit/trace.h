@@ -83,7 +83,8 @@ JK_API jk_trace *jk_trace_new(void);
 /* NULL is fine. */
 JK_API void jk_trace_free(jk_trace *trace);
 
-/* Copies a channel and its samples into the trace. Times must not fall. NaN is a failed read. */
+/* Copies a channel and its samples into the trace. Times must not fall. NaN is a failed read.
+ * Times from 1e9 s on are Unix time, and results then count from the first channel's first. */
 JK_API JK_MUST_CHECK jk_status jk_trace_add_channel(jk_trace *trace, const jk_channel *channel,
                                                     const int64_t *times_ns, const double *values,
                                                     size_t count, jk_error **error);

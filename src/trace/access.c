@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/text.h"
-#include "trace/trace.h"
+#include "trace/axis.h"
 #include "trace/words.h"
 
 static bool in_range(int64_t time_ns)
@@ -23,6 +23,18 @@ static jk_status check_channel(const jk_trace *trace, const jk_channel *channel,
     return JK_OK;
 }
 
+/* As in a log. Seconds since 1970 are too large for a double to hold their nanoseconds. */
+static void notice_unix_time(jk_trace *trace, int64_t first_ns)
+{
+    int64_t earliest_ns = 0;
+    int64_t latest_ns = 0;
+    if (jk_seconds(first_ns) < JK_FIRST_UNIX_S ||
+        jk_trace_extent(trace, &earliest_ns, &latest_ns) || trace->calendar.known)
+        return;
+    trace->zero_ns = first_ns;
+    trace->calendar = (jk_calendar){.known = true, .utc = true};
+}
+
 jk_status jk_trace_add_channel(jk_trace *trace, const jk_channel *channel, const int64_t *times_ns,
                                const double *values, size_t count, jk_error **error)
 {
@@ -36,6 +48,8 @@ jk_status jk_trace_add_channel(jk_trace *trace, const jk_channel *channel, const
             return jk_fail(error, JK_ERROR_ARGUMENT, NULL,
                            "%s: the time of sample %zu is out of order or out of range",
                            track.channel.id, i);
+    if (count)
+        notice_unix_time(trace, times_ns[0]);
     track.series = jk_trace_add_series(trace);
     jk_trace_add_track(trace, &track);
     for (size_t i = 0; i < count; i++)

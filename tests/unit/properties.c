@@ -160,12 +160,8 @@ static void ignores_shifts(const trial *own)
         jk_trace *trace = random_trace(shifted);
         trace->zero_ns = shifts_ns[i];
         expect_same(own, analysed(trace, own->method), 1, 0, 0);
-        /* On an axis that is not moved along, a double holds Unix time only to a quarter of a µs,
-         * which can tip a choice of the fit's. */
-        if (shifts_ns[i] < 0)
-            expect_same(own, analysed(random_trace(shifted), own->method), 1, 1e-5, 1e-6);
-        else if (own->method != JK_METHOD_FIT)
-            expect_same(own, analysed(random_trace(shifted), own->method), 1, 1e-3, 2e-3);
+        /* A caller of the library does not say where the zero is. */
+        expect_same(own, analysed(random_trace(shifted), own->method), 1, 1e-5, 1e-6);
     }
 }
 
