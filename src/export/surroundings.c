@@ -6,14 +6,9 @@
 
 static void copy_notes(jk_trace *about, const jk_trace *trace)
 {
-    for (size_t i = 0; i < trace->metadata.count; i++)
-        jk_trace_set_metadata(about, trace->metadata.items[i].key, trace->metadata.items[i].value);
-    for (size_t i = 0; i < trace->unavailable.count; i++)
-        jk_trace_add_unavailable(about, trace->unavailable.items[i]);
-    jk_trace_copy_warnings(about, trace);
+    jk_trace_copy_notes(about, trace);
     about->calendar = trace->calendar;
     about->zero_ns = trace->zero_ns;
-    about->lost_marks = trace->lost_marks;
     about->cut_off = trace->cut_off;
     about->incomplete = trace->incomplete;
 }
