@@ -172,6 +172,8 @@ def test_live_calibration_is_kept_for_later_runs():
     )
     only(Path(".config/joulekit/profiles").iterdir()).unlink()
     assert channel(analyze("later.jk"), "tx2")["response"] == found["response"]
+    assert "saved profile" in joulekit("analyze", "later.jk").stdout
+    assert "saved profile" not in joulekit("analyze", "later.jk", "--response=lag:1s").stdout
 
 
 def test_a_saved_profile_is_dropped_when_the_chips_settings_change():

@@ -123,6 +123,10 @@ jk_phrase jk_say_sensor(const jk_result *result, const jk_energy *energy)
     else if (parent)
         jk_add_note(&notes, jk_format(note.text, sizeof note.text, "part of %s",
                                       jk_channel_name(result, &parent->channel)));
+    jk_format(note.text, sizeof note.text, "profile/%s", energy->channel->id);
+    const char *saved = jk_trace_metadata(result->about, note.text);
+    if (saved && jk_text_equal(saved, energy->channel->response))
+        jk_add_note(&notes, "by its saved profile");
     if (energy->method != JK_METHOD_RAW && energy->status != JK_ENERGY_MISSING)
         jk_add_note(&notes, jk_format(note.text, sizeof note.text, "corrected for lag (raw %s)",
                                       jk_joules(energy->raw_energy_j).text));
