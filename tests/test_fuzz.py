@@ -13,7 +13,7 @@ def replay(harness, paths):
 
 def test_every_harness_has_seeds_and_every_finding_a_harness():
     assert call(PROGRAMS / "harnesses").stdout.split() == list(SEEDS)
-    assert {folder.name for folder in FINDINGS.glob("[a-z]*")} <= set(SEEDS)
+    assert {folder.name for folder in FINDINGS.iterdir()} <= set(SEEDS)
 
 
 @pytest.mark.parametrize("harness", SEEDS)
