@@ -35,6 +35,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
         given->files = (const char *const *)state->argv + state->next;
     else if (key == ARGP_KEY_ARGS || key == ARGP_KEY_NO_ARGS)
         argp_usage(state);
+    else if (key == ARGP_KEY_END && given->output &&
+             (lists_file(given->files, given->output) ||
+              lists_file(given->tests.items, given->output)))
+        argp_error(state, "the output is one of the files that are read; choose another name");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;

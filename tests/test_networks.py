@@ -405,8 +405,9 @@ def test_the_cores_change_nothing(method):
 
 def test_a_training_table_is_never_overwritten(model):
     before = Path("table.csv").read_bytes()
-    assert "training table" in refusal("fit", "table.csv", "-o", "table.csv")
-    assert Path("table.csv").read_bytes() == before
+    Path("other.csv").write_bytes(before)
+    assert "training table" in refusal("fit", "table.csv", "-o", "other.csv")
+    assert Path("other.csv").read_bytes() == before
 
 
 @pytest.mark.parametrize(

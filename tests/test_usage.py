@@ -54,6 +54,8 @@ def test_an_option_that_would_do_nothing_is_refused(line, words):
         "calibrate regions.csv --reference log.csv -o log.csv",
         "export log.csv --regions regions.csv -o regions.csv",
         "model predict model.json log.csv -o log.csv",
+        "nn fit log.csv -o log.csv",
+        "nn fit regions.csv --test log.csv -o log.csv",
     ],
 )
 def test_no_output_replaces_a_file_that_is_read(line):
