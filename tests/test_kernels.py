@@ -84,7 +84,9 @@ def test_an_exit_without_a_flush_keeps_the_earlier_kernels_and_says_so(traced):
 
 
 @needs_stub
-def test_a_forked_child_does_not_send_the_kernels_again(traced):
+def test_a_forked_child_does_not_send_the_kernels_again(traced, monkeypatch):
+    # In the child, the search for leaks would wait for ever on a lock that another thread had.
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     found = traced("work a 0 7 1000 1000 3 2000 fork wait 20000")
     assert region(found, "a")["count"] == 3 and not warns(found, "CUDA")
 
