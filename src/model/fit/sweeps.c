@@ -74,7 +74,8 @@ static void settle_voltages(row_list *rows, const jk_voltage_curve *known, const
                             jk_trace *notes)
 {
     size_t differing = 0;
-    for (jk_row *row = rows->items; row < rows->items + rows->count; row++) {
+    for (size_t i = 0; i < rows->count; i++) {
+        jk_row *row = &rows->items[i];
         if (!jk_voltages_cover(known, row->state.mhz))
             continue;
         double volts = jk_voltage_at(known, row->state.mhz);

@@ -116,7 +116,8 @@ void jk_plot_y_axis(jk_page *page, const jk_scale *x, const jk_scale *y, const c
     double at = 0;
     /* Long numbers would run into the label, so it takes their power of ten. */
     double largest = fmax(fabs(y->low), fabs(y->high));
-    int exponent = largest >= 1e5 || largest < 0.01 ? 3 * (int)floor(log10(largest) / 3) : 0;
+    bool scaled = isnormal(largest) && (largest >= 1e5 || largest < 0.01);
+    int exponent = scaled ? 3 * (int)floor(log10(largest) / 3) : 0;
     jk_scale ticks = {y->low / pow(10, exponent), y->high / pow(10, exponent), y->from, y->to};
     if (exponent)
         label = jk_format(scaled_label, sizeof scaled_label, "%.200s × 1e%d", label, exponent);
