@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/text.h"
 
 /* In "# time power" the comment sign is a word, but no column. */
@@ -94,17 +95,11 @@ static int by_name_and_place(const void *a, const void *b)
 /* The first cell of that name that is not taken, from that place on; or JK_NO_INDEX. */
 static size_t find_cell(const named_cell *sorted, size_t width, named_cell from, const bool *taken)
 {
-    size_t low = 0;
-    for (size_t high = width; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (by_name_and_place(&sorted[middle], &from) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low < width && taken[sorted[low].cell])
-        low++;
-    return low < width && jk_text_is(sorted[low].name, from.name) ? sorted[low].cell : JK_NO_INDEX;
+    size_t at = 0;
+    JK_BISECT(at, width, by_name_and_place(&sorted[at], &from) < 0);
+    while (at < width && taken[sorted[at].cell])
+        at++;
+    return at < width && jk_text_is(sorted[at].name, from.name) ? sorted[at].cell : JK_NO_INDEX;
 }
 
 /* Finds each heading among the row's cells. Names may repeat, and most stay in their order. */

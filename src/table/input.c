@@ -2,55 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/error.h"
+#include "table/input_state.h"
 
 enum {
-    CAPACITY = 2 * JK_LONGEST_LINE,
-    LEAD = JK_LONGEST_LINE + 1, /* room for a begun line, before what is read ahead */
     LONGEST_CHARACTER = 8,
     /* Logs pack to a tenth or a fiftieth. gzip can reach a thousandth, which would fill memory. */
     MOST_PACKING = 200,
     UNCHECKED_MIB = 32
 };
 
-typedef struct buffer {
-    size_t start;
-    size_t end;
-    char bytes[LEAD + CAPACITY + sizeof(uint64_t)];
-} buffer;
-
-/* One read of the file. */
-typedef struct attempt {
-    unsigned wanted;
-    int got;
-    int failure; /* errno */
-} attempt;
-
-struct jk_input {
-    char *name;
-    gzFile file;
-    bool file_ended;
-    bool cut;
-    size_t lines;
-    buffer *ready;
-    buffer *encoded; /* only while converting */
-    buffer *spare;
-    attempt ahead; /* into the spare; zeroed when that holds nothing */
-    iconv_t converter;
-    uint64_t size; /* as it is stored; 0 for a pipe */
-    uint64_t unpacked;
-    void (*progress)(uint64_t done, uint64_t total, void *context);
-    void *progress_context;
-};
-
-static void compact(buffer *held)
+static void compact(jk_input_buffer *held)
 {
     memmove(held->bytes, held->bytes + held->start, held->end - held->start);
     held->end -= held->start;
@@ -68,10 +35,10 @@ static void tell_progress(const jk_input *input)
                     input->progress_context);
 }
 
-static attempt try_reading(jk_input *input, char *into, size_t wanted)
+static jk_read_attempt try_reading(jk_input *input, char *into, size_t wanted)
 {
     int got = gzread(input->file, into, (unsigned)wanted);
-    return (attempt){(unsigned)wanted, got, errno};
+    return (jk_read_attempt){(unsigned)wanted, got, errno};
 }
 
 static jk_status check_packing(const jk_input *input, jk_error **error)
@@ -85,7 +52,8 @@ static jk_status check_packing(const jk_input *input, jk_error **error)
                    UNCHECKED_MIB, MOST_PACKING);
 }
 
-static jk_status accept_bytes(jk_input *input, buffer *into, attempt read, jk_error **error)
+static jk_status accept_bytes(jk_input *input, jk_input_buffer *into, jk_read_attempt read,
+                              jk_error **error)
 {
     int code = Z_OK;
     gzerror(input->file, &code);
@@ -102,13 +70,14 @@ static jk_status accept_bytes(jk_input *input, buffer *into, attempt read, jk_er
     return check_packing(input, error);
 }
 
-static jk_status read_file(jk_input *input, buffer *into, jk_error **error)
+static jk_status read_file(jk_input *input, jk_input_buffer *into, jk_error **error)
 {
     compact(into);
-    if (input->file_ended || into->end >= CAPACITY)
+    if (input->file_ended || into->end >= JK_INPUT_CAPACITY)
         return JK_OK;
     return accept_bytes(input, into,
-                        try_reading(input, into->bytes + into->end, CAPACITY - into->end), error);
+                        try_reading(input, into->bytes + into->end, JK_INPUT_CAPACITY - into->end),
+                        error);
 }
 
 void jk_input_read_ahead(jk_input *input)
@@ -116,49 +85,49 @@ void jk_input_read_ahead(jk_input *input)
     if (input->encoded || input->file_ended || input->ahead.wanted)
         return;
     if (input->spare || (input->spare = calloc(1, sizeof *input->spare)))
-        input->ahead = try_reading(input, input->spare->bytes + LEAD, CAPACITY);
+        input->ahead = try_reading(input, input->spare->bytes + JK_INPUT_LEAD, JK_INPUT_CAPACITY);
 }
 
 /* The two buffers change places, and only the few bytes that were left are copied. */
 static jk_status take_ahead(jk_input *input, jk_error **error)
 {
-    buffer *old = input->ready;
-    buffer *next = input->spare;
-    attempt read = input->ahead;
+    jk_input_buffer *old = input->ready;
+    jk_input_buffer *next = input->spare;
+    jk_read_attempt read = input->ahead;
     size_t left = old->end - old->start;
-    if (left > LEAD)
+    if (left > JK_INPUT_LEAD)
         return JK_OK; /* that line is too long already */
-    next->start = LEAD - left;
-    next->end = LEAD;
+    next->start = JK_INPUT_LEAD - left;
+    next->end = JK_INPUT_LEAD;
     memcpy(next->bytes + next->start, old->bytes + old->start, left);
     input->ready = next;
     input->spare = old;
-    input->ahead = (attempt){0};
+    input->ahead = (jk_read_attempt){0};
     return accept_bytes(input, next, read, error);
 }
 
 static jk_status convert(jk_input *input, jk_error **error)
 {
-    buffer *from = input->encoded;
-    buffer *to = input->ready;
+    jk_input_buffer *from = input->encoded;
+    jk_input_buffer *to = input->ready;
     compact(to);
     do {
         JK_TRY(read_file(input, from, error));
         char *in = from->bytes;
         char *out = to->bytes + to->end;
         size_t in_left = from->end;
-        size_t out_left = CAPACITY - to->end;
+        size_t out_left = JK_INPUT_CAPACITY - to->end;
         if (iconv(input->converter, &in, &in_left, &out, &out_left) == (size_t)-1 &&
             errno == EILSEQ)
             return jk_fail(error, JK_ERROR_INPUT, "Name the right one with --encoding.",
                            "%s: it is not in the encoding that was named", input->name);
         from->start = from->end - in_left;
-        to->end = CAPACITY - out_left;
-    } while (!input->file_ended && CAPACITY - to->end >= LONGEST_CHARACTER);
+        to->end = JK_INPUT_CAPACITY - out_left;
+    } while (!input->file_ended && JK_INPUT_CAPACITY - to->end >= LONGEST_CHARACTER);
     return JK_OK;
 }
 
-static jk_status refill(jk_input *input, jk_error **error)
+jk_status jk_input_refill(jk_input *input, jk_error **error)
 {
     jk_status status = input->encoded        ? convert(input, error)
                        : input->ahead.wanted ? take_ahead(input, error)
@@ -181,7 +150,7 @@ static jk_status start_reading(jk_input *input, int descriptor, jk_error **error
         close(own);
         return jk_fail_memory(error);
     }
-    JK_TRY(refill(input, error));
+    JK_TRY(jk_input_refill(input, error));
     if (input->ready->end == 0)
         return jk_fail(error, JK_ERROR_INPUT, NULL, "%s: it is empty", input->name);
     return JK_OK;
@@ -273,12 +242,12 @@ static jk_status start_converting(jk_input *input, const char *encoding, jk_erro
         return jk_fail(error, JK_ERROR_ARGUMENT, "`iconv --list` gives the names.",
                        "there is no encoding called '%s'", encoding);
     input->converter = converter;
-    buffer *converted = calloc(1, sizeof *converted);
+    jk_input_buffer *converted = calloc(1, sizeof *converted);
     if (!converted)
         return jk_fail_memory(error);
     input->encoded = input->ready;
     input->ready = converted;
-    return refill(input, error);
+    return jk_input_refill(input, error);
 }
 
 jk_status jk_input_as_text(jk_input *input, const char *encoding, jk_error **error)
@@ -294,8 +263,8 @@ jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk
 {
     for (*got = 0; *got < size;) {
         if (input->ready->start == input->ready->end)
-            JK_TRY(refill(input, error));
-        buffer *ready = input->ready;
+            JK_TRY(jk_input_refill(input, error));
+        jk_input_buffer *ready = input->ready;
         size_t held = ready->end - ready->start;
         size_t taken = held < size - *got ? held : size - *got;
         if (taken == 0)
@@ -304,67 +273,5 @@ jk_status jk_input_read(jk_input *input, void *out, size_t size, size_t *got, jk
         ready->start += taken;
         *got += taken;
     }
-    return JK_OK;
-}
-
-size_t jk_line_make_plain(char *text)
-{
-    char *out = text;
-    for (const char *at = text; *at;) {
-        size_t code = at[0] == '\033' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
-        bool no_break = at[0] == '\xc2' && at[1] == '\xa0';
-        if (code && (at[code] == 'm' || at[code] == 'K')) {
-            at += code + 1;
-            continue;
-        }
-        *out++ = (char)(no_break ? ' ' : *at);
-        at += 1 + no_break;
-    }
-    *out = '\0';
-    return (size_t)(out - text);
-}
-
-/* Fixed-width exports pad a cell with NUL bytes, which then end no line. */
-static size_t measure_line(buffer *ready)
-{
-    char *start = ready->bytes + ready->start;
-    char *end = ready->bytes + ready->end;
-    for (char *at = start;;) {
-        at += strcspn(at, "\r\n");
-        char *after = at;
-        while (at > start && after < end && !*after)
-            after++;
-        if (after == at || after == end || !strchr(",;|\t", *after))
-            return (size_t)(at - start);
-        memset(at, ' ', (size_t)(after - at));
-    }
-}
-
-jk_status jk_input_line(jk_input *input, jk_line *line, jk_error **error)
-{
-    buffer *ready = input->ready;
-    size_t length = measure_line(ready);
-    /* The byte after the break has to be in sight too: it may be the LF of a CRLF. */
-    if (ready->start + length + 1 >= ready->end) {
-        JK_TRY(refill(input, error));
-        ready = input->ready;
-        length = measure_line(ready);
-    }
-    *line = (jk_line){.length = length, .number = input->lines + 1};
-    if (length > JK_LONGEST_LINE)
-        return jk_fail(error, JK_ERROR_INPUT, NULL, "%s:%zu: the line is longer than %d bytes",
-                       input->name, line->number, JK_LONGEST_LINE);
-    if (ready->start == ready->end)
-        return JK_OK;
-    line->text = ready->bytes + ready->start;
-    char *end = line->text + length;
-    line->whole = *end != '\0';
-    input->lines += line->whole;
-    ready->start += length;
-    if (ready->start < ready->end)
-        ready->start += end[0] == '\r' && end[1] == '\n' ? 2 : 1;
-    *end = '\0';
-    if (strpbrk(line->text, "\033\xc2"))
-        line->length = jk_line_make_plain(line->text);
     return JK_OK;
 }
