@@ -114,7 +114,7 @@ static outcome best_fixed(jk_run_options run, double *hertz)
 {
     jk_error *error = NULL;
     jk_settings *settings = NULL;
-    const jk_choice *clocks = NULL;
+    const jk_setting_choice *clocks = NULL;
     outcome best = {.work = NAN};
     require(jk_settings_open(&session, &settings, &error), &error);
     require(jk_settings_resolve(settings, JK_SETTING_CLOCK, "gpu=all", &clocks, &error), &error);

@@ -50,7 +50,7 @@ int main(void)
     double start_s = now_s();
     require(jk_analyze(trace, NULL, &result, &error), &error);
     double analysis_s = now_s() - start_s;
-    require(jk_results_draw((const jk_result *[]){result}, 1, NULL, page, &error), &error);
+    require(jk_picture_write((const jk_result *[]){result}, 1, NULL, page, &error), &error);
     double drawing_s = now_s() - start_s - analysis_s;
     SHOW("a report of 10 M samples / their analysis", drawing_s, analysis_s, "s", .most = 3);
     SHOW("  its size / the samples'", (double)ftell(page) / 1e6, 16e-6 * SAMPLES, "MB", .most = 15);

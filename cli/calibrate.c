@@ -97,7 +97,7 @@ static jk_status write_profile(const void *calibration, const char *path, FILE *
 /* Other work spoils a live calibration, and a spoilt profile would mislead every later run. */
 static bool is_doubtful(const jk_calibration *calibration)
 {
-    const jk_calibrated *found = NULL;
+    const jk_calibrated_channel *found = NULL;
     for (size_t i = 0; (found = jk_calibration_channel(calibration, i)); i++)
         if (found->ambiguous && found->residual_pct > DOUBTFUL_RESIDUAL_PCT)
             return true;

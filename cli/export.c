@@ -68,7 +68,7 @@ int command_export(int argc, char **argv)
 {
     arguments given = {.options = {.size = sizeof given.options,
                                    .analysis = &given.analysis.options,
-                                   .warn = show_warning}};
+                                   .on_warning = show_warning}};
     const command_syntax syntax = {
         "FILE... -o OUT",
         "Write samples or regions for other tools. OUT ends with .parquet, .csv, .json (a timeline "

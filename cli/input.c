@@ -72,7 +72,7 @@ static error_t parse_input(int key, char *text, struct argp_state *state)
         add_text(state, &choice->columns, text);
         return 0;
     case ASSUME_PERIOD:
-        choice->options.assumed_period_s =
+        choice->options.assume_period_s =
             parse_positive(state, "--assume-period", text, JK_QUANTITY_TIME);
         return 0;
     default:

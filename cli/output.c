@@ -45,7 +45,7 @@ const struct argp file_argp = {
 
 jk_status check_file(const char *path, file_choice how, jk_error **error)
 {
-    return path && strcmp(path, "-") != 0 ? jk_report_check(path, how.overwrite, error) : JK_OK;
+    return path && strcmp(path, "-") != 0 ? jk_draft_check(path, how.overwrite, error) : JK_OK;
 }
 
 void require_writable(struct argp_state *state, const char *path, bool is_input, file_choice how)

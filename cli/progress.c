@@ -33,8 +33,8 @@ jk_read_options begin_reading(const input_choice *input, reading_line *line)
     const char *terminal = getenv("TERM");
     *line = (reading_line){.due_s = now_s() + 0.5};
     if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0) {
-        options.progress = show_reading;
-        options.progress_context = line;
+        options.on_progress = show_reading;
+        options.context = line;
     }
     return options;
 }

@@ -107,8 +107,8 @@ static jk_status draw(const arguments *given, jk_result **results, const char **
         status = jk_draft_open(given->output, given->files.overwrite, given->files.as_root, &draft,
                                error);
     if (status == JK_OK)
-        status = jk_results_draw((const jk_result *const *)results, runs, &picture,
-                                 jk_draft_stream(draft), error);
+        status = jk_picture_write((const jk_result *const *)results, runs, &picture,
+                                  jk_draft_stream(draft), error);
     return jk_draft_close(draft, status, error);
 }
 

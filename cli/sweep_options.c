@@ -101,7 +101,8 @@ static error_t parse_goal(int key, char *text, struct argp_state *state)
         sweep->budget_w = parse_positive(state, "--budget", text, JK_QUANTITY_POWER);
         return 0;
     case MAX_SLOWDOWN:
-        sweep->max_slowdown = parse_quantity(state, "--max-slowdown", text, JK_QUANTITY_LOAD);
+        sweep->max_slowdown_pct =
+            100 * parse_quantity(state, "--max-slowdown", text, JK_QUANTITY_LOAD);
         sweep->limit_slowdown = true;
         return 0;
     default:
@@ -134,7 +135,7 @@ static error_t parse_procedure(int key, char *text, struct argp_state *state)
         return 0;
     case PROGRESS:
     case RECORDINGS:
-        *(key == PROGRESS ? &sweep->progress : &sweep->recordings) = text;
+        *(key == PROGRESS ? &sweep->progress_file : &sweep->recordings) = text;
         return 0;
     case IN_ORDER:
     case RESUME:

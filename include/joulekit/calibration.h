@@ -23,24 +23,25 @@ typedef struct jk_calibration_options {
     const jk_reference *reference; /* without one, the trace's regions must show the load */
 } jk_calibration_options;
 
-typedef struct jk_calibrated {
+typedef struct jk_calibrated_channel {
     size_t size;
     /* As the calibration leaves it: with its response, step and, from a meter, gain and offset. */
     const jk_channel *channel;
-    double residual_pct; /* what the response leaves unexplained, of the readings' range */
-    bool ambiguous;      /* another kind of response fits about as well */
-    double interval_s;   /* the time between samples: its median, and then its spread */
-    double interval_stdev_s;
-    double interval_min_s;
-    double interval_max_s;
-} jk_calibrated;
+    double residual_pct;      /* what the response leaves unexplained, of the readings' range */
+    bool ambiguous;           /* another kind of response fits about as well */
+    double sampling_median_s; /* the time between samples: its median, and then its spread */
+    double sampling_stdev_s;
+    double sampling_min_s;
+    double sampling_max_s;
+} jk_calibrated_channel;
 
 /* `options` may be NULL. The caller frees the calibration. */
 JK_API JK_MUST_CHECK jk_status jk_calibrate(const jk_trace *trace,
                                             const jk_calibration_options *options,
                                             jk_calibration **calibration, jk_error **error);
 JK_API void jk_calibration_free(jk_calibration *calibration);
-JK_API const jk_calibrated *jk_calibration_channel(const jk_calibration *calibration, size_t index);
+JK_API const jk_calibrated_channel *jk_calibration_channel(const jk_calibration *calibration,
+                                                           size_t index);
 JK_API const char *jk_calibration_warning(const jk_calibration *calibration, size_t index);
 
 /* Its JSON is a profile, which jk_analysis_options can name. */

@@ -5,7 +5,7 @@
 #include <joulekit/analysis.h>
 
 typedef enum jk_export_format {
-    JK_EXPORT_BY_ENDING = 0,
+    JK_EXPORT_AUTO = 0,
     JK_EXPORT_PARQUET = 1,   /* .parquet */
     JK_EXPORT_CSV = 2,       /* .csv */
     JK_EXPORT_PERFETTO = 3,  /* .json: a timeline for Perfetto, Chrome and Tracy */
@@ -25,8 +25,8 @@ typedef struct jk_export_options {
     const jk_analysis_options *analysis; /* or NULL */
     bool overwrite;                      /* as for jk_draft_open */
     bool as_root;
-    void (*warn)(const char *warning, void *context); /* gets each warning; or NULL */
-    void *warn_context;
+    void (*on_warning)(const char *warning, void *context); /* gets each warning; or NULL */
+    void *context;
 } jk_export_options;
 
 /* Writes the file whole or not at all. The path "-" is standard output. `options` may be NULL. */

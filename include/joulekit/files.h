@@ -34,7 +34,7 @@ JK_API JK_MUST_CHECK jk_status jk_files_are_one_run(const char *const *paths,
                                                     jk_error **error);
 
 /* A node of a job, or one recording of it. */
-typedef struct jk_member {
+typedef struct jk_job_member {
     size_t size;
     const char *host; /* or NULL */
     const char *file; /* NULL for a node */
@@ -43,12 +43,12 @@ typedef struct jk_member {
     /* A rank's has the channels that it recorded. Where ranks share a device, each has all of its
      * energy in `energy_j`, and an equal share in `attributed_j`: those add up to the node's. */
     const jk_summary *summary;
-} jk_member;
+} jk_job_member;
 
 /* Nodes are in the order of their names and ranks in that of their numbers. There are none unless
  * several commands were recorded, and nodes come only from jk_analyze_files. */
-JK_API const jk_member *jk_result_node(const jk_result *result, size_t index);
-JK_API const jk_member *jk_result_rank(const jk_result *result, size_t index);
+JK_API const jk_job_member *jk_result_node(const jk_result *result, size_t index);
+JK_API const jk_job_member *jk_result_rank(const jk_result *result, size_t index);
 
 /* A rank of the job that has no recording; -1 past the last. */
 JK_API int jk_result_missing_rank(const jk_result *result, size_t index);

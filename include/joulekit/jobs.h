@@ -87,9 +87,9 @@ typedef enum jk_load {
 } jk_load;
 
 typedef enum jk_load_device {
-    JK_DEVICE_AUTO = 0, /* the first CUDA GPU if there is one, else the CPU */
-    JK_DEVICE_CPU = 1,
-    JK_DEVICE_GPU = 2,
+    JK_LOAD_DEVICE_AUTO = 0, /* the first CUDA GPU if there is one, else the CPU */
+    JK_LOAD_DEVICE_CPU = 1,
+    JK_LOAD_DEVICE_GPU = 2,
 } jk_load_device;
 
 typedef struct jk_stress_options {

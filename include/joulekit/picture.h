@@ -20,8 +20,8 @@ typedef struct jk_picture_options {
 } jk_picture_options;
 
 /* Draws one result, or several side by side. `options` may be NULL. */
-JK_API JK_MUST_CHECK jk_status jk_results_draw(const jk_result *const *results, size_t count,
-                                               const jk_picture_options *options, FILE *stream,
-                                               jk_error **error);
+JK_API JK_MUST_CHECK jk_status jk_picture_write(const jk_result *const *results, size_t count,
+                                                const jk_picture_options *options, FILE *stream,
+                                                jk_error **error);
 
 #endif

@@ -14,11 +14,11 @@ typedef struct jk_read_options {
     const char *encoding;       /* of text, as iconv names it; by default UTF-8 */
     const char *decimal;        /* "." or ","; by default, from the numbers themselves */
     const char *const *columns; /* "ROLE=NAME[:UNIT]" each, then NULL */
-    double assumed_period_s;    /* between rows that have no time stamp */
+    double assume_period_s;     /* between rows that have no time stamp */
     /* Called now and then on the reading thread, with the bytes of the file as it is stored.
      * `total` is 0 where it is not known, as for a pipe. */
-    void (*progress)(uint64_t done, uint64_t total, void *context);
-    void *progress_context;
+    void (*on_progress)(uint64_t done, uint64_t total, void *context);
+    void *context;
     /* For regions on another clock: "1.5s" is added to their times, and "10:30:00.25", with or
      * without a date, is the moment of their time 0. */
     const char *regions_offset;

@@ -35,7 +35,7 @@ JK_API JK_MUST_CHECK jk_status jk_draft_open(const char *path, bool overwrite, b
                                              jk_draft **draft, jk_error **error);
 
 /* Fails as jk_draft_open would, but changes nothing: for use before a long run. */
-JK_API JK_MUST_CHECK jk_status jk_report_check(const char *path, bool overwrite, jk_error **error);
+JK_API JK_MUST_CHECK jk_status jk_draft_check(const char *path, bool overwrite, jk_error **error);
 
 /* The stream belongs to the draft. Its write errors need no check: closing reports them. */
 JK_API FILE *jk_draft_stream(const jk_draft *draft);

@@ -32,7 +32,7 @@ typedef struct jk_setting {
 
 /* Checked values for one or more settings that move together. It lives as long as the
  * jk_settings. */
-typedef struct jk_choice {
+typedef struct jk_setting_choice {
     size_t size;
     const char *target; /* what stood before "=", such as "gpu" */
     const char *name;   /* "clock", "cap" or "fan" */
@@ -42,7 +42,7 @@ typedef struct jk_choice {
     size_t value_count;
     const jk_setting *const *settings;
     size_t setting_count;
-} jk_choice;
+} jk_setting_choice;
 
 /* Finds what can be set, and changes nothing. Of `session`, which may be NULL, only `sensors`
  * matters: with "sim:tx2" among them that board's settings are the only ones, and "nvml:1" or
@@ -59,19 +59,21 @@ JK_API const jk_setting *jk_settings_get(const jk_settings *settings, size_t ind
  * that is not offered is JK_ERROR_INPUT, and the error lists those that are. Nothing is changed or
  * held, and no permission is needed. */
 JK_API JK_MUST_CHECK jk_status jk_settings_resolve(jk_settings *settings, jk_setting_kind kind,
-                                                   const char *text, const jk_choice **choice,
+                                                   const char *text,
+                                                   const jk_setting_choice **choice,
                                                    jk_error **error);
 
 /* Checks the permission to change the choice's devices, and keeps other experiments off them until
  * jk_settings_close. What a dead experiment left is put back first. Hold every choice before
  * applying any, so that a refusal comes before the first change. */
-JK_API JK_MUST_CHECK jk_status jk_settings_hold(jk_settings *settings, const jk_choice *choice,
-                                                jk_error **error);
+JK_API JK_MUST_CHECK jk_status jk_settings_hold(jk_settings *settings,
+                                                const jk_setting_choice *choice, jk_error **error);
 
 /* Sets the choice's devices to `choice->values[index]` and reads that back, holding them first if
  * need be. A simulated clock slows every descendant of this process. */
-JK_API JK_MUST_CHECK jk_status jk_settings_apply(jk_settings *settings, const jk_choice *choice,
-                                                 size_t index, jk_error **error);
+JK_API JK_MUST_CHECK jk_status jk_settings_apply(jk_settings *settings,
+                                                 const jk_setting_choice *choice, size_t index,
+                                                 jk_error **error);
 
 /* Resolves and applies one value, such as "gpu=408MHz". */
 JK_API JK_MUST_CHECK jk_status jk_settings_set(jk_settings *settings, jk_setting_kind kind,

@@ -28,8 +28,8 @@ typedef struct jk_cool_options {
 
 /* The highest of the temperatures that a session would record, now. Fails if there is none.
  * `session` may be NULL. */
-JK_API JK_MUST_CHECK jk_status jk_temperature(const jk_session_options *session, double *hottest_c,
-                                              jk_error **error);
+JK_API JK_MUST_CHECK jk_status jk_sensors_temperature(const jk_session_options *session,
+                                                      double *hottest_c, jk_error **error);
 
 /* Waits until that is `below_c` or less. Time running out is no failure: `hottest_c`, the last
  * reading, tells. */

@@ -47,7 +47,7 @@ typedef struct jk_sweep_options {
 
     /* Where finished points are kept. By default, a file in the current folder that is named after
      * the sweep, and that jk_sweep_forget removes. */
-    const char *progress;
+    const char *progress_file;
     bool resume;
     bool retry_failed;      /* on resuming, measure the failed points again */
     const char *recordings; /* a folder to keep each point's recording in; or NULL */
@@ -56,11 +56,11 @@ typedef struct jk_sweep_options {
     unsigned per_pass;
 
     jk_objective objective;
-    const char *per;     /* compare per unit of this work; or NULL */
-    const char *region;  /* compare this region; or NULL */
-    double budget_w;     /* the most mean power; or 0 */
-    bool limit_slowdown; /* to `max_slowdown` */
-    double max_slowdown; /* against the fastest point: 0.1 is 10% */
+    const char *per;         /* compare per unit of this work; or NULL */
+    const char *region;      /* compare this region; or NULL */
+    double budget_w;         /* the most mean power; or 0 */
+    bool limit_slowdown;     /* to `max_slowdown_pct` */
+    double max_slowdown_pct; /* against the fastest point */
 
     void (*on_progress)(const jk_sweep_progress *progress, void *context);
     void *context;

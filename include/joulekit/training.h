@@ -7,7 +7,7 @@
 #include <joulekit/report.h>
 
 typedef enum jk_training_rows {
-    JK_ROWS_DEFAULT = 0, /* windows; but regions where a profiler's kernels are joined to them */
+    JK_ROWS_AUTO = 0, /* windows; but regions where a profiler's kernels are joined to them */
     JK_ROWS_WINDOWS = 1,
     JK_ROWS_RUNS = 2,
     JK_ROWS_REGIONS = 3, /* one for each name in each run */

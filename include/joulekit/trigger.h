@@ -37,7 +37,7 @@ JK_API JK_MUST_CHECK jk_status jk_trigger_fire(const jk_trigger_options *options
 JK_API void jk_shots_free(jk_shots *shots);
 
 /* NULL past the last. */
-JK_API const jk_shot *jk_shots_shot(const jk_shots *shots, size_t index);
+JK_API const jk_shot *jk_shots_get(const jk_shots *shots, size_t index);
 JK_API JK_MUST_CHECK jk_status jk_shots_write(const jk_shots *shots, jk_report_format format,
                                               FILE *stream, jk_error **error);
 

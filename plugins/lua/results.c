@@ -86,7 +86,7 @@ static int save_result(lua_State *lua)
     jk_error *error = NULL;
     jk_status status = jk_draft_open(path, false, choice.session.as_root, &draft, &error);
     if (status == JK_OK && picture)
-        status = jk_results_draw(&result, 1, &drawing, jk_draft_stream(draft), &error);
+        status = jk_picture_write(&result, 1, &drawing, jk_draft_stream(draft), &error);
     else if (status == JK_OK)
         status = jk_result_write(result, json ? JK_REPORT_JSON : JK_REPORT_TEXT,
                                  jk_draft_stream(draft), &error);

@@ -73,10 +73,10 @@ static int list_settings(lua_State *lua)
     return 1;
 }
 
-static const jk_choice *resolve(lua_State *lua, jk_setting_kind kind, const char *target,
-                                const char *values)
+static const jk_setting_choice *resolve(lua_State *lua, jk_setting_kind kind, const char *target,
+                                        const char *values)
 {
-    const jk_choice *choice = NULL;
+    const jk_setting_choice *choice = NULL;
     jk_error *error = NULL;
     jk_settings *settings = open_settings(lua);
     const char *text = lua_pushfstring(lua, "%s=%s", target, values);
@@ -89,7 +89,7 @@ static int offered(lua_State *lua)
     jk_setting_kind kind = (jk_setting_kind)luaL_checkoption(lua, 1, NULL, kinds);
     const char *target =
         kind == JK_SETTING_FAN ? luaL_optstring(lua, 2, "fan") : luaL_checkstring(lua, 2);
-    const jk_choice *choice = resolve(lua, kind, target, "all");
+    const jk_setting_choice *choice = resolve(lua, kind, target, "all");
     push_values(lua, choice->values, choice->value_count);
     return 1;
 }
@@ -111,7 +111,7 @@ static int set(lua_State *lua, jk_setting_kind kind, const char *target, int val
     char spelt[400];
     jk_lua_state *state = jk_lua_state_of(lua);
     jk_lua_check_stop(lua);
-    const jk_choice *choice =
+    const jk_setting_choice *choice =
         resolve(lua, kind, target, spell(lua, value, kind, spelt, sizeof spelt));
     if (choice->value_count != 1)
         luaL_error(lua, "give one value; offered() lists them all, for a loop");

@@ -39,7 +39,7 @@ static int temperature(lua_State *lua)
     jk_lua_options(lua, 0, &choice);
     jk_error *error = NULL;
     double hottest_c = 0;
-    jk_lua_check(lua, jk_temperature(&choice.session, &hottest_c, &error), &error);
+    jk_lua_check(lua, jk_sensors_temperature(&choice.session, &hottest_c, &error), &error);
     lua_pushnumber(lua, hottest_c);
     return 1;
 }

@@ -31,7 +31,7 @@ class _PictureOptions(_native.Sized):
     ]
 
 
-_draw = checked("jk_results_draw", c_void_p, c_size_t, c_void_p, c_void_p)
+_draw = checked("jk_picture_write", c_void_p, c_size_t, c_void_p, c_void_p)
 
 
 def export(
@@ -51,7 +51,7 @@ def export(
     reading, analysis = _split(options)
     heard: list[str] = []
     how = _ExportOptions(
-        warn=_Warn(lambda warning, _: heard.append(_native.decode(warning))),
+        on_warning=_Warn(lambda warning, _: heard.append(_native.decode(warning))),
         format=_native.choice(output_format, FORMATS, "output_format"),
         table=_native.choice(table, ("samples", "regions"), "table"),
         resample_s=_native.quantity(resample, "time", "resample"),

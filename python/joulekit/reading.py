@@ -49,9 +49,9 @@ class _ReadOptions(_native.Sized):
         ("encoding", c_char_p),
         ("decimal", c_char_p),
         ("columns", POINTER(c_char_p)),
-        ("assumed_period_s", c_double),
-        ("progress", c_void_p),
-        ("progress_context", c_void_p),
+        ("assume_period_s", c_double),
+        ("on_progress", c_void_p),
+        ("context", c_void_p),
         ("regions_offset", c_char_p),
     ]
 
@@ -67,7 +67,7 @@ class _ExportOptions(_native.Sized):
         ("analysis", c_void_p),
         ("overwrite", c_bool),
         ("as_root", c_bool),
-        ("warn", _Warn),
+        ("on_warning", _Warn),
     ]
 
 
@@ -97,7 +97,7 @@ def _read_options(options: Mapping[str, Any], converted: bool = False) -> _ReadO
         encoding=None if converted else _native.text(options.get("encoding"), "encoding"),
         decimal=b"." if converted else _native.text(options.get("decimal"), "decimal"),
         columns=_column_texts(options.get("columns")),
-        assumed_period_s=_native.quantity(options.get("assume_period"), "time", "assume_period"),
+        assume_period_s=_native.quantity(options.get("assume_period"), "time", "assume_period"),
         regions_offset=_native.time_text(options.get("regions_offset"), "regions_offset"),
     )
 

@@ -70,15 +70,15 @@ static void choose_readings(jk_readings *readings, const jk_curve *meter)
         all[i] = all[first + i];
 }
 
-static void describe_intervals(const jk_curve *polls, jk_calibrated *found)
+static void describe_intervals(const jk_curve *polls, jk_calibrated_channel *found)
 {
     jk_moments steps = {0};
     for (size_t i = 1; i < polls->count; i++)
         jk_moments_add(&steps, polls->time_s[i] - polls->time_s[i - 1]);
-    found->interval_s = polls->step_s;
-    found->interval_stdev_s = jk_moments_stdev(&steps);
-    found->interval_min_s = steps.min;
-    found->interval_max_s = steps.max;
+    found->sampling_median_s = polls->step_s;
+    found->sampling_stdev_s = jk_moments_stdev(&steps);
+    found->sampling_min_s = steps.min;
+    found->sampling_max_s = steps.max;
 }
 
 /* Whether the load is already one that shows a response best: many regions of unlike lengths. */
@@ -126,7 +126,7 @@ static void add_entry(calibrator *state, const jk_channel *channel, const jk_ide
     jk_channel *own = &notes->tracks.items[index].channel;
     bool metered = state->options.reference != NULL;
     jk_calibration_entry entry = {
-        {sizeof(jk_calibrated), own, 100 * found->residual_w / (range.max - range.min),
+        {sizeof(jk_calibrated_channel), own, 100 * found->residual_w / (range.max - range.min),
          .ambiguous = found->has_rival},
         {own->id, own->label, own->host, own->device, own->response, found->response,
          found->constant_stdev_s, found->delay_stdev_s,
@@ -257,7 +257,7 @@ void jk_calibration_free(jk_calibration *calibration)
     free(calibration);
 }
 
-const jk_calibrated *jk_calibration_channel(const jk_calibration *calibration, size_t index)
+const jk_calibrated_channel *jk_calibration_channel(const jk_calibration *calibration, size_t index)
 {
     return calibration && index < calibration->entries.count
                ? &calibration->entries.items[index].found

@@ -5,7 +5,7 @@
 #include "energy/profile.h"
 
 typedef struct jk_calibration_entry {
-    jk_calibrated found;
+    jk_calibrated_channel found;
     jk_profile_entry profile;
 } jk_calibration_entry;
 

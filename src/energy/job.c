@@ -66,7 +66,7 @@ static void thin(jk_result *node)
 
 bool jk_job_add(jk_job *job, jk_result *node, const char *host, bool only)
 {
-    jk_node added = {{sizeof(jk_member), jk_names_keep(&node->about->names, host), .rank = -1,
+    jk_node added = {{sizeof(jk_job_member), jk_names_keep(&node->about->names, host), .rank = -1,
                       .summary = jk_result_summary(node)},
                      .result = node};
     for (size_t i = 0; i < node->ranks.count; i++)
@@ -173,7 +173,7 @@ bool jk_job_finish(jk_job *job, const jk_job_notes *notes, jk_result **result)
     return allocated;
 }
 
-static double energy_of(const jk_member *node)
+static double energy_of(const jk_job_member *node)
 {
     return jk_figures_of(node->summary)->total.energy_j;
 }
@@ -184,7 +184,7 @@ jk_imbalance jk_imbalance_of(const jk_result *result)
     jk_moments energies = {0};
     jk_moments durations = {0};
     for (size_t i = 0; i < result->nodes.count && result->sheet.figures->has_total; i++) {
-        const jk_member *node = &result->nodes.items[i].member;
+        const jk_job_member *node = &result->nodes.items[i].member;
         jk_moments_add(&energies, energy_of(node));
         jk_moments_add(&durations, node->summary->duration_s);
         found.most = energy_of(node) == energies.max ? node : found.most;

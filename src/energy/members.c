@@ -64,8 +64,8 @@ static void keep_own_channels(const jk_analysis *analysis, jk_sheet *sheet)
 
 int jk_by_rank(const void *a, const void *b)
 {
-    const jk_member *first = a;
-    const jk_member *second = b;
+    const jk_job_member *first = a;
+    const jk_job_member *second = b;
     int order = JK_COMPARE((unsigned)first->rank, (unsigned)second->rank);
     return order ? order : strverscmp(first->file, second->file);
 }
@@ -78,12 +78,12 @@ void jk_finish_ranks(jk_analysis *analysis)
         const jk_trace_member *member = &analysis->trace->members.items[i];
         jk_rank *rank = &result->ranks.items[i];
         keep_own_channels(analysis, &rank->sheet);
-        rank->member = (jk_member){sizeof(jk_member),
-                                   jk_names_keep(&notes->names, member->host),
-                                   jk_names_keep(&notes->names, member->file),
-                                   member->rank,
-                                   member->cut_off || !member->span.finished,
-                                   &rank->sheet.figures->summary};
+        rank->member = (jk_job_member){sizeof(jk_job_member),
+                                       jk_names_keep(&notes->names, member->host),
+                                       jk_names_keep(&notes->names, member->file),
+                                       member->rank,
+                                       member->cut_off || !member->span.finished,
+                                       &rank->sheet.figures->summary};
         const char *who = member->rank < 0 ? member->file
                                            : jk_names_format(&notes->names, "rank %d (%s)",
                                                              member->rank, member->file);

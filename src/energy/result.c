@@ -136,12 +136,12 @@ const jk_summary *jk_result_run(const jk_result *result, size_t index)
     return index < result->runs.count ? &result->runs.items[index].figures->summary : NULL;
 }
 
-const jk_member *jk_result_node(const jk_result *result, size_t index)
+const jk_job_member *jk_result_node(const jk_result *result, size_t index)
 {
     return result && index < result->nodes.count ? &result->nodes.items[index].member : NULL;
 }
 
-const jk_member *jk_result_rank(const jk_result *result, size_t index)
+const jk_job_member *jk_result_rank(const jk_result *result, size_t index)
 {
     return result && index < result->ranks.count ? &result->ranks.items[index].member : NULL;
 }

@@ -79,12 +79,12 @@ typedef struct jk_curves {
 } jk_curves;
 
 typedef struct jk_rank {
-    jk_member member;
+    jk_job_member member;
     jk_sheet sheet; /* empty in a result of several nodes, whose own results have it */
 } jk_rank;
 
 typedef struct jk_node {
-    jk_member member;
+    jk_job_member member;
     jk_result *result; /* NULL for the only node, whose figures are the job's */
     jk_curve outline;  /* its total's power, coarsely, on the job's axis */
 } jk_node;
@@ -179,13 +179,13 @@ size_t jk_unite(jk_interval *intervals, size_t count);
 typedef struct jk_imbalance {
     double energy_pct; /* NaN unless there are two nodes with totals, and the rest is then empty */
     double duration_pct;
-    const jk_member *most;
-    const jk_member *least;
+    const jk_job_member *most;
+    const jk_job_member *least;
 } jk_imbalance;
 
 jk_imbalance jk_imbalance_of(const jk_result *result);
 
-/* For sorting what begins with a jk_member. */
+/* For sorting what begins with a jk_job_member. */
 int jk_by_rank(const void *a, const void *b);
 
 /* Room for a sheet that has its count. False without memory. */

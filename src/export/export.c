@@ -127,8 +127,8 @@ static void tell_warnings(const job *task)
     const jk_trace *notes = task->result ? task->result->about : task->trace;
     for (size_t i = 0; i < notes->warnings.count; i++) {
         char text[4096];
-        task->options.warn(jk_text_printable(text, sizeof text, notes->warnings.items[i]),
-                           task->options.warn_context);
+        task->options.on_warning(jk_text_printable(text, sizeof text, notes->warnings.items[i]),
+                                 task->options.context);
     }
 }
 
@@ -146,7 +146,7 @@ jk_status jk_export(const jk_trace *trace, const char *path, const jk_export_opt
     JK_TRY(jk_draft_open(path, task.options.overwrite, task.options.as_root, &draft, error));
     jk_status status =
         jk_draft_close(draft, write_export(&task, jk_draft_stream(draft), error), error);
-    if (status == JK_OK && task.options.warn)
+    if (status == JK_OK && task.options.on_warning)
         tell_warnings(&task);
     jk_result_free(task.result);
     return status;

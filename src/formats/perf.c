@@ -104,8 +104,7 @@ static void add_channels(reader *state)
 static jk_status length_of_run(reader *state, double *length_s, jk_error **error)
 {
     const jk_perf_count *count = state->open.counts.items;
-    *length_s =
-        state->open.elapsed_s > 0 ? state->open.elapsed_s : state->options->assumed_period_s;
+    *length_s = state->open.elapsed_s > 0 ? state->open.elapsed_s : state->options->assume_period_s;
     if (*length_s > 0)
         return JK_OK;
     for (size_t i = 1; i < state->open.counts.count && !(count->counted_s > 0); i++)

@@ -102,10 +102,10 @@ jk_status jk_trace_read(const char *path, const jk_read_options *options, jk_tra
     jk_read_options own;
     jk_input *input = NULL;
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
-    if (!(own.assumed_period_s >= 0) || isinf(own.assumed_period_s))
+    if (!(own.assume_period_s >= 0) || isinf(own.assume_period_s))
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the assumed period must be positive");
     JK_TRY(jk_input_open(path, &input, error));
-    jk_input_watch(input, own.progress, own.progress_context);
+    jk_input_watch(input, own.on_progress, own.context);
     *trace = jk_trace_new();
     jk_status status =
         *trace ? jk_read_input(input, &own, false, *trace, error) : jk_fail_memory(error);

@@ -132,7 +132,7 @@ static jk_status read_file(jk_region_file *file, jk_error **error)
     const jk_read_options *options = file->options;
     size_t size = 0;
     int64_t offset_ns = 0;
-    jk_input_watch(file->input, options->progress, options->progress_context);
+    jk_input_watch(file->input, options->on_progress, options->context);
     JK_TRY(jk_input_as_text(file->input, options->encoding, error));
     JK_TRY(jk_is_chrome_trace(jk_input_head(file->input, &size))
                ? jk_read_chrome_trace(file, error)

@@ -256,7 +256,7 @@ static jk_status add_device(device_log *log, jk_error **error)
     double limit_w = rows->tool->gpu ? power_limit_w(log) : 0;
     for (size_t i = device->first_track; i < device->end_track; i++)
         trace->tracks.items[i].channel.limit_w = limit_w;
-    double period_s = rows->options->assumed_period_s;
+    double period_s = rows->options->assume_period_s;
     if (rows->timed)
         return jk_stamps_mend(trace, log->series, period_s, rows->tool->exact_stamps,
                               rows->table.name, error);

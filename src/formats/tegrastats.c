@@ -214,7 +214,7 @@ static jk_status read_log(jk_input *input, const jk_read_options *options, jk_tr
                        "tegrastats shows them only when it is run with sudo.",
                        "%s: there are no power rails in it", file);
     jk_warn_skipped(trace, file, state.skipped);
-    double period_s = options->assumed_period_s;
+    double period_s = options->assume_period_s;
     if (!state.stamped) {
         jk_stamps_assume(trace, state.series, period_s > 0 ? period_s : default_period_s, file);
         return JK_OK;

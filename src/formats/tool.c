@@ -17,7 +17,7 @@ static jk_status read_log(jk_rows *rows, jk_input *input, jk_error **error)
     JK_TRY(jk_table_open(&rows->table, input, rows->options->decimal, recogniser, error));
     JK_TRY(jk_columns_find(&rows->columns, &rows->table, tool, rows->options, error));
     rows->timed = rows->columns.time != JK_NO_INDEX;
-    if (!rows->timed && rows->options->assumed_period_s == 0 && tool->period_s == 0)
+    if (!rows->timed && rows->options->assume_period_s == 0 && tool->period_s == 0)
         return jk_fail(error, JK_ERROR_INPUT,
                        "Name it with --column time=NAME, or give the time between rows with "
                        "--assume-period.",

@@ -185,7 +185,7 @@ static jk_status take_options(jk_nn_collector *collector, const jk_nn_collect_op
 static jk_status start(jk_nn_collector *collector, const jk_nn_table *earlier,
                        const jk_nn_table *profile, jk_error **error)
 {
-    JK_TRY(jk_report_check(collector->path, false, error));
+    JK_TRY(jk_draft_check(collector->path, false, error));
     JK_TRY(keep_earlier(collector, earlier, &profile->trees.items->sample, error));
     jk_nn_copy_tree(collector->table, profile, 0);
     JK_TRY(jk_trace_check(collector->table->notes, error));

@@ -77,8 +77,9 @@ static jk_status take_options(stress *job, const jk_stress_options *given, jk_er
     const jk_stress_options *options = &job->options;
     JK_TRY(jk_sized_copy(&job->options, sizeof job->options, given, error));
     job->stop = options->stop ? options->stop : &job->own_stop;
-    if ((unsigned)options->load > JK_LOAD_SQUARE || (unsigned)options->device > JK_DEVICE_GPU ||
-        !(options->duration_s >= 0) || !(options->pause_s >= 0) || options->threads > MOST_THREADS)
+    if ((unsigned)options->load > JK_LOAD_SQUARE ||
+        (unsigned)options->device > JK_LOAD_DEVICE_GPU || !(options->duration_s >= 0) ||
+        !(options->pause_s >= 0) || options->threads > MOST_THREADS)
         return jk_fail(
             error, JK_ERROR_ARGUMENT, NULL,
             "a load needs a known kind and device, no negative times, and at most %d threads",
@@ -89,9 +90,9 @@ static jk_status take_options(stress *job, const jk_stress_options *given, jk_er
 static jk_status open_worker(stress *job, jk_error **error)
 {
     jk_load load = job->options.load == JK_LOAD_SQUARE ? JK_LOAD_MUL : job->options.load;
-    if (job->options.device == JK_DEVICE_GPU)
+    if (job->options.device == JK_LOAD_DEVICE_GPU)
         return jk_cuda_worker(&job->worker, load, error);
-    if (job->options.device == JK_DEVICE_AUTO) {
+    if (job->options.device == JK_LOAD_DEVICE_AUTO) {
         /* A GPU that is there but fails is an error: the CPU would not be what was meant. */
         jk_error *cause = NULL;
         jk_status status = jk_cuda_worker(&job->worker, load, &cause);
@@ -124,8 +125,8 @@ static jk_status record(stress *job, jk_session *session, jk_trace **trace, jk_e
         const jk_channel *channel = jk_trace_channel(session->sensors.trace, i);
         sensed |= jk_channel_is_energy(channel) && channel->origin != JK_ORIGIN_ESTIMATED;
         /* A simulated board follows the CPU, and one busy core leaves the others to its sampler. */
-        if (channel->origin == JK_ORIGIN_SIMULATED && job->options.device == JK_DEVICE_AUTO) {
-            job->options.device = JK_DEVICE_CPU;
+        if (channel->origin == JK_ORIGIN_SIMULATED && job->options.device == JK_LOAD_DEVICE_AUTO) {
+            job->options.device = JK_LOAD_DEVICE_CPU;
             job->options.threads += job->options.threads == 0;
         }
     }

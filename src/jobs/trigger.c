@@ -169,7 +169,7 @@ void jk_shots_free(jk_shots *shots)
     free(shots);
 }
 
-const jk_shot *jk_shots_shot(const jk_shots *shots, size_t index)
+const jk_shot *jk_shots_get(const jk_shots *shots, size_t index)
 {
     return shots && index < shots->all.count ? &shots->all.items[index] : NULL;
 }

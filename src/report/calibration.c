@@ -9,14 +9,14 @@
 
 static json_t *entry_to_json(const jk_calibration_entry *entry)
 {
-    const jk_calibrated *found = &entry->found;
+    const jk_calibrated_channel *found = &entry->found;
     json_t *object = jk_profile_entry_to_json(&entry->profile);
     json_t *more = json_pack(
         "{ss so sb s{so so so so}}", "origin", jk_word(&jk_origins, found->channel->origin),
         "residual_pct", jk_json_number(found->residual_pct), "ambiguous", found->ambiguous,
-        "sampling", "median_s", jk_json_number(found->interval_s), "stdev_s",
-        jk_json_number(found->interval_stdev_s), "min_s", jk_json_number(found->interval_min_s),
-        "max_s", jk_json_number(found->interval_max_s));
+        "sampling", "median_s", jk_json_number(found->sampling_median_s), "stdev_s",
+        jk_json_number(found->sampling_stdev_s), "min_s", jk_json_number(found->sampling_min_s),
+        "max_s", jk_json_number(found->sampling_max_s));
     return jk_json_merge(object, more);
 }
 
@@ -37,7 +37,7 @@ static const char *seconds(jk_shown *room, double value)
 
 static bool write_entry(const jk_calibration_entry *entry, FILE *stream)
 {
-    const jk_calibrated *found = &entry->found;
+    const jk_calibrated_channel *found = &entry->found;
     const jk_profile_entry *profile = &entry->profile;
     jk_response response = profile->response;
     jk_shown shown[4];
@@ -57,10 +57,10 @@ static bool write_entry(const jk_calibration_entry *entry, FILE *stream)
         JK_GRID_FACT(&grid, "  Step", "%s", jk_show(profile->step_w, JK_QUANTITY_POWER).text);
     if (profile->metered)
         JK_GRID_FACT(&grid, "  Meter", "%.4f x sensor %+.2f W", profile->gain, profile->offset_w);
-    JK_GRID_FACT(&grid, "  Sampled every", "%s ± %s, from %s to %s",
-                 seconds(&shown[0], found->interval_s), seconds(&shown[1], found->interval_stdev_s),
-                 seconds(&shown[2], found->interval_min_s),
-                 seconds(&shown[3], found->interval_max_s));
+    JK_GRID_FACT(
+        &grid, "  Sampled every", "%s ± %s, from %s to %s",
+        seconds(&shown[0], found->sampling_median_s), seconds(&shown[1], found->sampling_stdev_s),
+        seconds(&shown[2], found->sampling_min_s), seconds(&shown[3], found->sampling_max_s));
     JK_GRID_FACT(&grid, "  Unexplained", "%.2f%% of the range", found->residual_pct);
     return jk_grid_write(&grid, false, stream);
 }

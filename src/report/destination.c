@@ -50,7 +50,7 @@ static int check_writable(const jk_location *target)
                                                                                           : errno;
 }
 
-jk_status jk_report_check(const char *path, bool overwrite, jk_error **error)
+jk_status jk_draft_check(const char *path, bool overwrite, jk_error **error)
 {
     if (!path)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a report needs a file name");

@@ -56,7 +56,7 @@ jk_status jk_draft_open(const char *path, bool overwrite, bool as_root, jk_draft
     if (!draft || !path)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_draft_open was given NULL");
     *draft = NULL;
-    JK_TRY(jk_report_check(path, overwrite, error));
+    JK_TRY(jk_draft_check(path, overwrite, error));
     jk_draft *made = calloc(1, sizeof *made);
     if (!made)
         return jk_fail_memory(error);

@@ -26,7 +26,7 @@ void jk_add_footprint_facts(jk_grid *grid, const jk_figures *run)
         JK_GRID_FACT(grid, "CO2e", "%s  (%s)", jk_say_grams(own->co2e_g).text, notes.text);
 }
 
-static void add_member(jk_grid *grid, const jk_member *member)
+static void add_member(jk_grid *grid, const jk_job_member *member)
 {
     const jk_figures *run = jk_figures_of(member->summary);
     const jk_energy *total = &run->total;
@@ -47,8 +47,8 @@ static void add_member(jk_grid *grid, const jk_member *member)
 }
 
 static bool write_members(const jk_result *result,
-                          const jk_member *(*member_at)(const jk_result *, size_t), size_t count,
-                          bool verbose, FILE *stream)
+                          const jk_job_member *(*member_at)(const jk_result *, size_t),
+                          size_t count, bool verbose, FILE *stream)
 {
     size_t shown = verbose || count <= MOST_MEMBERS ? count : MOST_MEMBERS;
     jk_grid grid = {0};

@@ -151,9 +151,9 @@ static void put_run(writer *out, const jk_figures *run)
 }
 
 static void put_members(writer *out, const char *key, const jk_result *result,
-                        const jk_member *(*member_at)(const jk_result *, size_t))
+                        const jk_job_member *(*member_at)(const jk_result *, size_t))
 {
-    const jk_member *member = NULL;
+    const jk_job_member *member = NULL;
     fprintf(out->stream, ",\n \"%s\": [", key);
     for (size_t i = 0; (member = member_at(result, i)); i++) {
         json_t *who = json_pack("{ss? sb}", "host", member->host, "cut_off", member->cut_off);

@@ -79,7 +79,7 @@ jk_phrase jk_say_total(const jk_energy *total)
     return notes;
 }
 
-jk_phrase jk_say_member(const jk_member *member)
+jk_phrase jk_say_member(const jk_job_member *member)
 {
     const jk_figures *run = jk_figures_of(member->summary);
     jk_phrase notes = run->has_total ? jk_say_caveats(&run->total) : (jk_phrase){"no total"};

@@ -54,7 +54,7 @@ jk_phrase jk_say_total(const jk_energy *total);
 jk_phrase jk_say_sensor(const jk_result *result, const jk_energy *energy);
 
 /* The caveats of a node's or a rank's total, and how it ended if that was badly. */
-jk_phrase jk_say_member(const jk_member *member);
+jk_phrase jk_say_member(const jk_job_member *member);
 
 /* For one that has a node with the most. */
 jk_phrase jk_say_imbalance(jk_imbalance imbalance);

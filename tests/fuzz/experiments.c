@@ -65,7 +65,7 @@ bool fuzz_progress(const fuzz_input *input)
         sizeof options,
         .run = &run,
         .parameters = (const char *[]){"n=1,2,3", NULL},
-        .progress = path.text,
+        .progress_file = path.text,
         .resume = true,
         .objective = FUZZ_CHOICE(input, "objective", "auto", "energy", "edp", "time"),
         .per = fuzz_option(input, "per"),

@@ -72,7 +72,7 @@ jk_read_options fuzz_read_options(const fuzz_input *input, fuzz_list *columns)
                              .encoding = encoding ? encodings[encoding] : NULL,
                              .decimal = fuzz_option(input, "decimal"),
                              .columns = columns->items,
-                             .assumed_period_s = fuzz_number(input, "period"),
+                             .assume_period_s = fuzz_number(input, "period"),
                              .regions_offset = fuzz_option(input, "offset")};
 }
 

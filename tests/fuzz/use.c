@@ -18,7 +18,7 @@ static void draw(const subject *on)
 {
     jk_picture_options options = {.size = sizeof options};
     options.format = jk_text_is(on->use, "svg") ? JK_PICTURE_SVG : JK_PICTURE_HTML;
-    fuzz_written(FUZZ_TEXT, jk_results_draw(&on->result, 1, &options, fuzz_stream(), &fuzz_error));
+    fuzz_written(FUZZ_TEXT, jk_picture_write(&on->result, 1, &options, fuzz_stream(), &fuzz_error));
 }
 
 /* Steps are rows that the user asks for, so they are kept to a number that takes no time. */

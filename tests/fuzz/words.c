@@ -90,7 +90,7 @@ static bool try_choice(const char *text)
 {
     jk_session_options simulated = {sizeof simulated, .sensors = (const char *[]){"sim:tx2", NULL}};
     jk_settings *settings = NULL;
-    const jk_choice *choice = NULL;
+    const jk_setting_choice *choice = NULL;
     FUZZ_REQUIRE(jk_settings_open(&simulated, &settings, NULL) == JK_OK);
     bool taken =
         fuzz_ok(jk_settings_resolve(settings, JK_SETTING_CLOCK, text, &choice, &fuzz_error));

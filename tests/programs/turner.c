@@ -32,7 +32,7 @@ static jk_status turn(jk_settings *settings, const char *verb, const char *text,
                                                  : JK_SETTING_CLOCK;
     if (!strchr(verb, '-'))
         return jk_settings_set(settings, kind, text, error);
-    const jk_choice *choice = NULL;
+    const jk_setting_choice *choice = NULL;
     jk_status status = jk_settings_resolve(settings, kind, text, &choice, error);
     if (status != JK_OK || strstr(verb, "hold"))
         return status == JK_OK ? jk_settings_hold(settings, choice, error) : status;

@@ -36,7 +36,7 @@ static void read_long_log(const char *mode)
 
     heard so_far = {0};
     jk_trace *trace = NULL;
-    jk_read_options options = {sizeof options, .progress = hear, .progress_context = &so_far};
+    jk_read_options options = {sizeof options, .on_progress = hear, .context = &so_far};
     assert_ok(jk_trace_read(path, &options, &trace, NULL));
     jk_trace_free(trace);
     remove(path);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 typedef struct draft {
-    jk_choice choice;
+    jk_setting_choice choice;
     JK_ARRAY(const jk_setting *) settings;
     jk_values values;
 } draft;
@@ -141,7 +141,7 @@ static jk_status add_values(draft *made, const char *list, jk_error **error)
 }
 
 jk_status jk_choose(jk_knobs *knobs, jk_setting_kind kind, const char *text,
-                    const jk_choice **choice, jk_error **error)
+                    const jk_setting_choice **choice, jk_error **error)
 {
     const char *equals = strchr(text, '=');
     char target[256] = "fan";
@@ -155,9 +155,9 @@ jk_status jk_choose(jk_knobs *knobs, jk_setting_kind kind, const char *text,
     draft *made = jk_sensors_allocate(&knobs->owner, sizeof *made, free_draft);
     if (!made)
         return jk_fail_memory(error);
-    made->choice = (jk_choice){.size = sizeof made->choice,
-                               .target = jk_knobs_text(knobs, "%s", jk_text_trim(target)),
-                               .kind = kind};
+    made->choice = (jk_setting_choice){.size = sizeof made->choice,
+                                       .target = jk_knobs_text(knobs, "%s", jk_text_trim(target)),
+                                       .kind = kind};
     JK_TRY(find_settings(knobs, made, error));
     made->choice.name = made->settings.items[0]->name;
     made->choice.quantity = made->settings.items[0]->quantity;

@@ -5,7 +5,7 @@
 
 /* The choice lives as long as the knobs. */
 JK_MUST_CHECK jk_status jk_choose(jk_knobs *knobs, jk_setting_kind kind, const char *text,
-                                  const jk_choice **choice, jk_error **error);
+                                  const jk_setting_choice **choice, jk_error **error);
 
 /* The setting's own value that `wanted` means, or NaN. */
 double jk_setting_match(const jk_setting *setting, double wanted);

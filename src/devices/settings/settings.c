@@ -60,7 +60,7 @@ static jk_knob *knob_of(const jk_settings *settings, const jk_setting *setting)
 }
 
 jk_status jk_settings_resolve(jk_settings *settings, jk_setting_kind kind, const char *text,
-                              const jk_choice **choice, jk_error **error)
+                              const jk_setting_choice **choice, jk_error **error)
 {
     if (!settings || !text || !choice)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_settings_resolve was given NULL");
@@ -149,7 +149,7 @@ static jk_status claim_hardware(jk_settings *settings, jk_knob *knob, jk_error *
     return status;
 }
 
-jk_status jk_settings_hold(jk_settings *settings, const jk_choice *choice, jk_error **error)
+jk_status jk_settings_hold(jk_settings *settings, const jk_setting_choice *choice, jk_error **error)
 {
     if (!settings || !choice)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "the settings or the choice are NULL");
@@ -180,7 +180,8 @@ static bool is_changed(const jk_settings *settings, const jk_knob *knob)
 }
 
 /* Only a first change is noted: later ones do not alter what must be put back. */
-static jk_status note_changes(jk_settings *settings, const jk_choice *choice, jk_error **error)
+static jk_status note_changes(jk_settings *settings, const jk_setting_choice *choice,
+                              jk_error **error)
 {
     bool noted = false;
     for (size_t i = 0; i < choice->setting_count; i++) {
@@ -229,7 +230,7 @@ static jk_status turn(jk_settings *settings, jk_knob *knob, double wanted, jk_er
     return status;
 }
 
-jk_status jk_settings_apply(jk_settings *settings, const jk_choice *choice, size_t index,
+jk_status jk_settings_apply(jk_settings *settings, const jk_setting_choice *choice, size_t index,
                             jk_error **error)
 {
     JK_TRY(jk_settings_hold(settings, choice, error));
@@ -249,7 +250,7 @@ jk_status jk_settings_apply(jk_settings *settings, const jk_choice *choice, size
 jk_status jk_settings_set(jk_settings *settings, jk_setting_kind kind, const char *text,
                           jk_error **error)
 {
-    const jk_choice *choice = NULL;
+    const jk_setting_choice *choice = NULL;
     JK_TRY(jk_settings_resolve(settings, kind, text, &choice, error));
     if (choice->value_count != 1)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "'%s' is more than one value", text);

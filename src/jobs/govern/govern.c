@@ -24,7 +24,7 @@ typedef struct governor {
     jk_govern_options options;
     jk_run_options run;
     jk_settings *settings;
-    const jk_choice *choice;
+    const jk_setting_choice *choice;
     level *levels; /* rising */
     jk_power_parts *parts;
     jk_controller controller;

@@ -55,7 +55,8 @@ static void apply_limits(jk_sweep *sweep)
         shown->within_limits =
             jk_is_comparable(point) &&
             (options->budget_w == 0 || shown->power_w.value <= options->budget_w) &&
-            (!options->limit_slowdown || point->slowdown <= options->max_slowdown + 1e-12);
+            (!options->limit_slowdown ||
+             point->slowdown <= options->max_slowdown_pct / 100 + 1e-12);
     }
 }
 

@@ -72,7 +72,7 @@ static jk_status add_parameter(jk_sweep *sweep, const char *text, jk_error **err
     return refuse_repeats(added, error);
 }
 
-static const jk_setting *shared_setting(const jk_choice *a, const jk_choice *b)
+static const jk_setting *shared_setting(const jk_setting_choice *a, const jk_setting_choice *b)
 {
     for (size_t i = 0; i < a->setting_count; i++)
         for (size_t k = 0; k < b->setting_count; k++)
@@ -84,7 +84,7 @@ static const jk_setting *shared_setting(const jk_choice *a, const jk_choice *b)
 static jk_status add_setting(jk_sweep *sweep, jk_setting_kind kind, const char *text,
                              jk_error **error)
 {
-    const jk_choice *choice = NULL;
+    const jk_setting_choice *choice = NULL;
     if (!sweep->settings)
         JK_TRY(jk_settings_open(&sweep->session, &sweep->settings, error));
     JK_TRY(jk_settings_resolve(sweep->settings, kind, text, &choice, error));
@@ -126,7 +126,7 @@ jk_phrase jk_say_value(const jk_sweep *sweep, const jk_dimension *dimension, siz
     } units[] = {{1e-6, " MHz"}, {1, " W"}, {100, "%"}};
     jk_phrase said;
     size_t index = jk_value_index(dimension, point);
-    const jk_choice *choice = dimension->choice;
+    const jk_setting_choice *choice = dimension->choice;
     if (choice)
         jk_format(said.text, sizeof said.text, "%.7g%s",
                   choice->values[index] * units[choice->kind].scale, units[choice->kind].unit);

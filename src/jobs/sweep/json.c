@@ -38,7 +38,7 @@ static json_t *if_set(bool flag)
 
 static json_t *dimension_to_json(const jk_dimension *dimension)
 {
-    const jk_choice *choice = dimension->choice;
+    const jk_setting_choice *choice = dimension->choice;
     if (!choice)
         return json_pack("{ss so}", "name", dimension->name, "values",
                          texts_to_json((const char *const *)dimension->values.items));
@@ -135,7 +135,7 @@ static json_t *settings_to_json(const jk_sweep *sweep, size_t point)
 {
     json_t *list = json_array();
     for (size_t i = sweep->parameter_count; i < sweep->dimensions.count; i++) {
-        const jk_choice *choice = sweep->dimensions.items[i].choice;
+        const jk_setting_choice *choice = sweep->dimensions.items[i].choice;
         double value = choice->values[jk_value_index(&sweep->dimensions.items[i], point)];
         for (size_t k = 0; k < choice->setting_count; k++)
             list = jk_json_append(list, json_pack("{so ss sf ss so}", "device",
@@ -195,9 +195,9 @@ static json_t *best_to_json(const jk_sweep *sweep)
         index_to_json(sweep->best[sweep->objective]), "objective",
         jk_word(&jk_objectives, sweep->objective), "per", text_to_json(options->per), "region",
         text_to_json(options->region), "budget_w", if_given(options->budget_w), "max_slowdown_pct",
-        options->limit_slowdown ? json_real(100 * options->max_slowdown) : NULL, "overlapping",
-        ties, "notes", notes, "by", "energy", index_to_json(sweep->best[JK_OBJECTIVE_ENERGY]),
-        "edp", index_to_json(sweep->best[JK_OBJECTIVE_EDP]), "time",
+        options->limit_slowdown ? json_real(options->max_slowdown_pct) : NULL, "overlapping", ties,
+        "notes", notes, "by", "energy", index_to_json(sweep->best[JK_OBJECTIVE_ENERGY]), "edp",
+        index_to_json(sweep->best[JK_OBJECTIVE_EDP]), "time",
         index_to_json(sweep->best[JK_OBJECTIVE_TIME]));
 }
 

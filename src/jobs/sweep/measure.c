@@ -65,7 +65,7 @@ static jk_status cool(walk *at, jk_error **error)
                                      sweep->run.stop};
     double hottest_c = NAN;
     char detail[128];
-    JK_TRY(jk_temperature(&sweep->session, &hottest_c, error));
+    JK_TRY(jk_sensors_temperature(&sweep->session, &hottest_c, error));
     if (hottest_c <= at->below_c)
         return JK_OK;
     announce(at, "cooling",
@@ -200,7 +200,7 @@ static jk_status begin(walk *at, jk_error **error)
     JK_TRY(check_sensors(sweep, error));
     double start_c = 0;
     if (sweep->options.cool)
-        JK_TRY(jk_temperature(&sweep->session, &start_c, error));
+        JK_TRY(jk_sensors_temperature(&sweep->session, &start_c, error));
     at->below_c = sweep->cool_c + (sweep->cool_is_relative ? start_c : 0);
     if (sweep->options.recordings)
         JK_TRY(jk_recordings_prepare(sweep, error));

@@ -142,7 +142,7 @@ static jk_status resume(jk_sweep *sweep, json_t *identity, jk_error **error)
     int descriptor = jk_file_open_own(sweep->progress.path, O_RDONLY);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     if (!file && errno == ENOENT)
-        return sweep->options.progress ? JK_OK : refuse_others(error);
+        return sweep->options.progress_file ? JK_OK : refuse_others(error);
     if (!file)
         return cannot(sweep, "read", error);
     jk_status status = read_lines(sweep, file, identity, error);
@@ -157,7 +157,7 @@ jk_status jk_progress_read(jk_sweep *sweep, jk_error **error)
     char *text = json_dumps(described, json_flags);
     json_t *identity = text ? json_loads(text, 0, NULL) : NULL;
     jk_status status = identity ? JK_OK : jk_fail_memory(error);
-    sweep->progress.path = sweep->options.progress;
+    sweep->progress.path = sweep->options.progress_file;
     if (status == JK_OK && !sweep->progress.path)
         sweep->progress.path = jk_sweep_text(sweep, "joulekit-sweep-%08lx.jsonl",
                                              crc32_z(0, (const Bytef *)text, strlen(text)));
@@ -233,7 +233,7 @@ static jk_status open_file(jk_sweep *sweep, jk_error **error)
     struct stat file;
     JK_TRY(open_locked(sweep, &file, error));
     if (file.st_size > 0 && !sweep->options.resume && !sweep->session.overwrite) {
-        if (sweep->options.progress)
+        if (sweep->options.progress_file)
             return jk_fail(error, JK_ERROR_SYSTEM,
                            "--resume goes on with it, and --force starts afresh.",
                            "%s: it exists already", progress->path);
@@ -264,7 +264,7 @@ static void go_on_without(jk_sweep *sweep, jk_error *cause)
 
 jk_status jk_progress_open(jk_sweep *sweep, jk_error **error)
 {
-    if (sweep->options.progress || sweep->options.resume)
+    if (sweep->options.progress_file || sweep->options.resume)
         return open_file(sweep, error);
     jk_error *cause = NULL;
     if (open_file(sweep, &cause) != JK_OK)
@@ -285,7 +285,7 @@ void jk_progress_add(jk_sweep *sweep, const char *event, size_t point)
 
 void jk_sweep_forget(jk_sweep *sweep)
 {
-    if (!sweep || sweep->options.progress || sweep->progress.descriptor < 0)
+    if (!sweep || sweep->options.progress_file || sweep->progress.descriptor < 0)
         return;
     size_t pending = jk_sweep_count(sweep, JK_POINT_PENDING);
     if (pending != 0 && pending != sweep->point_count)

@@ -38,7 +38,7 @@ jk_status jk_recordings_prepare(const jk_sweep *sweep, jk_error **error)
         return jk_fail(error, JK_ERROR_SYSTEM, jk_cause_remedy(cause),
                        "%s: cannot make that folder: %s", sweep->folder, jk_cause_text(cause));
     for (size_t i = 0; i < sweep->point_count * sweep->passes.count; i++)
-        JK_TRY(jk_report_check(
+        JK_TRY(jk_draft_check(
             jk_recording_path(sweep, i / sweep->passes.count, i % sweep->passes.count, path),
             jk_recordings_are_replaced(sweep), error));
     return JK_OK;

@@ -119,7 +119,8 @@ jk_status jk_cool(const jk_session_options *session, const jk_cool_options *opti
     return status;
 }
 
-jk_status jk_temperature(const jk_session_options *session, double *hottest_c, jk_error **error)
+jk_status jk_sensors_temperature(const jk_session_options *session, double *hottest_c,
+                                 jk_error **error)
 {
     const jk_cool_options at_once = {.size = sizeof at_once, .below_c = INFINITY};
     return jk_cool(session, &at_once, hottest_c, error);

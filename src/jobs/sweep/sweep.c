@@ -16,7 +16,7 @@ static jk_status check_options(jk_sweep *sweep, jk_error **error)
     const jk_sweep_options *options = &sweep->options;
     if (!sweep->run.command || !*sweep->run.command || sweep->run.other_command)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "a sweep needs one command to run");
-    if (!(options->budget_w >= 0 && options->max_slowdown >= 0 && options->idle_s >= 0 &&
+    if (!(options->budget_w >= 0 && options->max_slowdown_pct >= 0 && options->idle_s >= 0 &&
           options->cool_timeout_s >= 0) ||
         (unsigned)options->objective > JK_OBJECTIVE_TIME)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "an option of the sweep is out of range");

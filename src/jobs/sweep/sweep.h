@@ -18,9 +18,9 @@ typedef JK_ARRAY(char *) jk_texts;
 
 /* A parameter, or settings that move together. */
 typedef struct jk_dimension {
-    const char *name;        /* "n", or "gpu clock" */
-    jk_texts values;         /* of a parameter */
-    const jk_choice *choice; /* NULL for a parameter */
+    const char *name;                /* "n", or "gpu clock" */
+    jk_texts values;                 /* of a parameter */
+    const jk_setting_choice *choice; /* NULL for a parameter */
     size_t count;
     size_t stride; /* points from one value to the next */
 } jk_dimension;

@@ -74,7 +74,7 @@ static void put_dimension(row *out, const jk_sweep *sweep, const jk_dimension *d
 {
     static const char *const units[] = {"mhz", "w", "pct"};
     static const double scales[] = {1e-6, 1, 100};
-    const jk_choice *choice = dimension->choice;
+    const jk_setting_choice *choice = dimension->choice;
     size_t index = jk_value_index(dimension, point);
     char name[256];
     if (choice) {

@@ -31,7 +31,7 @@ jk_phrase jk_say_goal(const jk_sweep *sweep, jk_objective objective)
     if (options->budget_w > 0)
         add(&said, " ", "under %s", jk_watts(options->budget_w).text);
     if (options->limit_slowdown)
-        add(&said, ", ", "at most %g%% slower than the fastest", 100 * options->max_slowdown);
+        add(&said, ", ", "at most %g%% slower than the fastest", options->max_slowdown_pct);
     return said;
 }
 

@@ -219,7 +219,7 @@ jk_status jk_samples_read(jk_samples *samples, const jk_samples_request *request
     const jk_read_options *read = request->read ? request->read : &(jk_read_options){0};
     jk_table *table = &samples->table;
     JK_TRY(jk_input_open(request->path, &samples->input, error));
-    jk_input_watch(samples->input, read->progress, read->progress_context);
+    jk_input_watch(samples->input, read->on_progress, read->context);
     JK_TRY(jk_input_as_text(samples->input, read->encoding, error));
     JK_TRY(jk_table_open(table, samples->input, read->decimal,
                          (jk_recogniser){jk_samples_recognise, .context = request}, error));

@@ -187,9 +187,9 @@ static jk_status join_passes(jk_training *training, jk_error **error)
     if (profiled && training->kind == JK_ROWS_WINDOWS)
         return jk_fail(error, JK_ERROR_ARGUMENT, "Use --rows regions or --rows runs.",
                        "a profiler's counts have no times, so they cannot be cut into windows");
-    if (training->kind == JK_ROWS_DEFAULT && profiled)
+    if (training->kind == JK_ROWS_AUTO && profiled)
         training->kind = jk_kernels_match_regions(training) ? JK_ROWS_REGIONS : JK_ROWS_RUNS;
-    if (training->kind == JK_ROWS_DEFAULT)
+    if (training->kind == JK_ROWS_AUTO)
         training->kind = JK_ROWS_WINDOWS;
     if (!JK_TAKE(&training->row_pool, partners, training->columns.count))
         return jk_fail_memory(error);

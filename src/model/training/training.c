@@ -134,7 +134,7 @@ jk_status jk_training_add_file(jk_training *training, const char *path, const ch
     jk_input *input = NULL;
     JK_TRY(jk_sized_copy(&read, sizeof read, training->options.read, error));
     JK_TRY(jk_input_open(path, &input, error));
-    jk_input_watch(input, read.progress, read.progress_context);
+    jk_input_watch(input, read.on_progress, read.context);
     training->joined = false;
     jk_status status = add_input(training, input, &read, workload, error);
     jk_input_close(input);

@@ -10,9 +10,9 @@ enum {
     NODE_POINTS = 1000
 };
 
-typedef const jk_member *member_finder(const jk_result *result, size_t index);
+typedef const jk_job_member *member_finder(const jk_result *result, size_t index);
 
-static void add_member(jk_listing *table, const jk_member *member, double most_j)
+static void add_member(jk_listing *table, const jk_job_member *member, double most_j)
 {
     const jk_figures *run = jk_figures_of(member->summary);
     jk_energy total = run->has_total ? run->total : jk_energy_unknown();
@@ -32,7 +32,7 @@ static void add_member(jk_listing *table, const jk_member *member, double most_j
 
 static void write_members(jk_page *page, const jk_result *result, member_finder *member_at)
 {
-    const jk_member *member = NULL;
+    const jk_job_member *member = NULL;
     double most_j = 0;
     for (size_t i = 0; (member = member_at(result, i)); i++)
         if (jk_summary_total(member->summary))

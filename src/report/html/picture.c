@@ -95,8 +95,8 @@ static jk_status check(const jk_result *const *results, size_t count,
     return JK_OK;
 }
 
-jk_status jk_results_draw(const jk_result *const *results, size_t count,
-                          const jk_picture_options *options, FILE *stream, jk_error **error)
+jk_status jk_picture_write(const jk_result *const *results, size_t count,
+                           const jk_picture_options *options, FILE *stream, jk_error **error)
 {
     jk_picture_options own;
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));

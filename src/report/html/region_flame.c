@@ -156,7 +156,7 @@ static void write_job_graph(jk_page *page, const jk_scene *scene)
         bool split =
             isnan(run[i].summary.start_s) && run[i].total.attributed_j > 1e-3 * run->total.energy_j;
         for (size_t n = 0; split && n < job->nodes.count; n++) {
-            const jk_member *node = &job->nodes.items[n].member;
+            const jk_job_member *node = &job->nodes.items[n].member;
             const jk_figures *own = jk_figures_of(jk_summary_find_region(node->summary, name));
             if (own && node->host)
                 page->failed |= !JK_PUSH(boxes, share_of(own, node->host, parent, JK_GREY));
