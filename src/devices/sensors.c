@@ -10,7 +10,7 @@
 #include "devices/machine.h"
 #include "devices/profiles.h"
 #include "devices/sensors/cray.h"
-#include "energy/raw.h"
+#include "energy/curves/raw.h"
 
 static const jk_device_ops *const devices[] = {
     &jk_device_jetson,   &jk_device_rapl,         &jk_device_nvml,        &jk_device_amdgpu,

@@ -5,7 +5,7 @@
 #include "base/sized.h"
 #include "energy/analysis.h"
 #include "energy/footprint.h"
-#include "energy/members.h"
+#include "energy/job/members.h"
 #include "energy/plan.h"
 
 static jk_status begin(jk_analysis *analysis, const jk_analysis_options *options, jk_error **error)

@@ -3,10 +3,10 @@
 
 #include "base/units.h"
 #include "energy/analysis.h"
-#include "energy/derivative.h"
+#include "energy/curves/derivative.h"
+#include "energy/curves/raw.h"
 #include "energy/fit/fit.h"
 #include "energy/fit/readings.h"
-#include "energy/raw.h"
 
 static void warn_about_faults(jk_analysis *analysis, const jk_source *source, jk_faults faults)
 {

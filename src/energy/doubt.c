@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "energy/derivative.h"
+#include "energy/curves/derivative.h"
+#include "energy/curves/scatter.h"
 #include "energy/questions.h"
-#include "energy/scatter.h"
 
 typedef struct doubter {
     const jk_curve *raw;

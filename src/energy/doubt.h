@@ -3,7 +3,7 @@
 
 #include <joulekit/trace.h>
 
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 #include "energy/response.h"
 
 typedef struct jk_doubt {

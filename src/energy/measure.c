@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "energy/members.h"
-#include "energy/occurrences.h"
+#include "energy/job/members.h"
 #include "energy/questions.h"
+#include "energy/regions/occurrences.h"
 
 static const double z95 = 1.959964;
 

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "energy/analysis.h"
-#include "energy/derivative.h"
+#include "energy/curves/derivative.h"
+#include "energy/curves/raw.h"
 #include "energy/predictor.h"
-#include "energy/raw.h"
 
 /* The standard deviation of normal errors, over their mean size. */
 static const double stdev_per_mean = 1.253314;

@@ -2,7 +2,7 @@
  * in a later folder, so model/live/predictor.c has the function. */
 #pragma once
 
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 #include "trace/trace.h"
 
 typedef struct jk_forecast_request {

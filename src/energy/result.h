@@ -3,7 +3,7 @@
 
 #include <joulekit/files.h>
 
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 #include "trace/trace.h"
 
 /* A run, a region or one occurrence. The public summary comes first, so that one is the other. */

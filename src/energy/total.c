@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "energy/analysis.h"
-#include "energy/curve_sum.h"
+#include "energy/curves/curve_sum.h"
 
 /* How badly a view serves, roughly as the half-width that it leaves: the lowest counts. */
 static double demerit(const jk_source *view, const jk_energy *energy, bool preferred)

@@ -2,7 +2,7 @@
  * not fall. */
 #pragma once
 
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 
 /* Set `curve`; the rest starts at zero. */
 typedef struct jk_cursor {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/units.h"
-#include "energy/job.h"
+#include "energy/job/job.h"
 #include "formats/survey.h"
 #include "trace/axis.h"
 

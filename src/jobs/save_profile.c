@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "devices/profiles.h"
-#include "energy/calibration.h"
+#include "energy/compare/calibration.h"
 #include "report/destination.h"
 #include "report/writers.h"
 

@@ -1,4 +1,4 @@
-#include "energy/calibration.h"
+#include "energy/compare/calibration.h"
 
 #include "base/error.h"
 #include "base/units.h"

@@ -1,7 +1,7 @@
 /* What the writers of comparisons share. */
 #pragma once
 
-#include "energy/comparison.h"
+#include "energy/compare/comparison.h"
 #include "report/grid.h"
 
 /* With its sign, or "-" if it is no number. */

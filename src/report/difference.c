@@ -1,4 +1,4 @@
-#include "energy/difference.h"
+#include "energy/compare/difference.h"
 
 #include <math.h>
 

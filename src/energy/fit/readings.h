@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 #include "energy/response.h"
 
 typedef struct jk_reading {

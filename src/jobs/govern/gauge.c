@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "energy/raw.h"
+#include "energy/curves/raw.h"
 
 /* Over less, a sensor's steps would swamp the derivative. */
 static const double least_window_s = 0.1;

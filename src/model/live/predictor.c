@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "energy/levels.h"
+#include "energy/curves/levels.h"
 #include "model/live/recipe.h"
 
 /* Readings at a run's edges may follow others so closely that a rate between them means nothing. */

@@ -1,7 +1,7 @@
 /* A recording's runs, cut into windows and regions, each with its counters and corrected power. */
 #include "base/error.h"
 #include "base/text.h"
-#include "energy/levels.h"
+#include "energy/curves/levels.h"
 #include "energy/response.h"
 #include "energy/result.h"
 #include "model/training/training.h"

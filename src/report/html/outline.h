@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "energy/curve.h"
+#include "energy/curves/curve.h"
 
 /* A zeroed outline is empty. A power of NaN is a gap. */
 typedef struct jk_outline {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "energy/occurrences.h"
+#include "energy/regions/occurrences.h"
 #include "report/html/flame.h"
 #include "report/html/sections.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "energy/curve_sum.h"
+#include "energy/curves/curve_sum.h"
 #include "report/html/sections.h"
 
 enum {
