@@ -47,8 +47,8 @@ static void record_for_ever(int64_t period_ns)
            "600", (char *)NULL);
 }
 
-/* Of all its threads, over half a second once it has started, so that what it does four times a
- * second is counted too. They run in turn: side by side, each would wake the CPU for the other. */
+/* Of all its threads, once it has started, and for the time between two of its writes, so that
+ * those are counted too. They run in turn: side by side, each would wake the CPU for the other. */
 static double cpu_us_per_s(void (*body)(int64_t), int64_t period_ns)
 {
     clockid_t clock = 0;
@@ -62,7 +62,7 @@ static double cpu_us_per_s(void (*body)(int64_t), int64_t period_ns)
     usleep(100000);
     double began_s = now_s();
     int64_t before_ns = jk_clock_ns(clock);
-    usleep(500000);
+    usleep(750000);
     double used = (double)(jk_clock_ns(clock) - before_ns) / 1e3 / (now_s() - began_s);
     if (waitpid(child, NULL, WNOHANG) != 0) {
         fputs("the process that was timed has ended\n", stderr);

@@ -2,9 +2,6 @@
 
 #include "base/error.h"
 
-/* How much a recorder that is killed can lose. */
-#define FLUSH_PERIOD_NS (250 * JK_NS_PER_MS)
-
 jk_status jk_recorder_open(jk_recorder *recorder, const jk_session_options *options, bool read_back,
                            jk_error **error)
 {
@@ -62,7 +59,8 @@ static void *run(void *context)
     jk_bell *bell = &recorder->inbox.ring->bell;
     for (uint32_t heard = *bell; !recorder->stopping; heard = *bell) {
         drain(recorder, false);
-        jk_bell_wait(bell, heard, jk_sampler_next_tick(recorder->sampler, FLUSH_PERIOD_NS));
+        jk_bell_wait(bell, heard,
+                     jk_sampler_next_tick(recorder->sampler, recorder->flush_period_ns));
     }
     drain(recorder, true);
     return NULL;
@@ -72,6 +70,7 @@ jk_status jk_recorder_start(jk_recorder *recorder, const jk_sensors *sensors, jk
                             jk_error **error)
 {
     recorder->inbox.ring = ring;
+    recorder->flush_period_ns = jk_sensors_chore_period_ns(sensors);
     recorder->series_count = sensors->trace->series.count;
     jk_recording_add_head(&recorder->file.recording, sensors->trace);
     JK_TRY(jk_sampler_start(sensors, &ring->bell, &recorder->sampler, error));

@@ -16,6 +16,7 @@ typedef struct jk_recorder {
     jk_inbox inbox;
     jk_sampler *sampler;
     size_t series_count;
+    int64_t flush_period_ns;
     int64_t drained_ns;
     int64_t asleep_ns; /* how long the machine has been suspended, ever */
     pthread_mutex_t lock;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "devices/sysfs.h"
 
 /* A queue holds this long, in case the disk stalls, within these bounds. */
 enum {
@@ -107,7 +108,17 @@ static int64_t next_deadline(lane *self, int64_t deadline_ns)
     return deadline_ns + (missed + 1) * self->period_ns;
 }
 
-static void *run_timed(void *context)
+/* A plain sleep costs less CPU than a futex, and a request can wait for a tick that is so near. */
+static void wait_for_tick(const lane *self, uint32_t requests, int64_t deadline_ns)
+{
+    struct timespec deadline = jk_timespec(deadline_ns);
+    if (self->period_ns <= JK_NS_PER_MS)
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+    else
+        jk_bell_wait_with(&self->sampler->requests, requests, deadline_ns, FUTEX_PRIVATE_FLAG);
+}
+
+JK_EVERY_TICK static void *run_timed(void *context)
 {
     lane *self = context;
     jk_sampler *sampler = self->sampler;
@@ -116,7 +127,7 @@ static void *run_timed(void *context)
     for (uint32_t requests = sampler->requests; !sampler->stopping; requests = sampler->requests) {
         read_lane(self, requests, jk_now_ns());
         deadline_ns = next_deadline(self, deadline_ns);
-        jk_bell_wait_with(&sampler->requests, requests, deadline_ns, FUTEX_PRIVATE_FLAG);
+        wait_for_tick(self, requests, deadline_ns);
     }
     return NULL;
 }

@@ -90,6 +90,9 @@ static void record_span(jk_session *session, const jk_span *span)
 {
     jk_recording_add_span(jk_recorder_lock(&session->recorder), span);
     jk_recorder_unlock(&session->recorder);
+    /* So that even a run which is killed at once is known to have begun. */
+    if (!span->finished)
+        jk_bell_ring(&session->ring_file.ring->bell);
 }
 
 void jk_session_begin_span(jk_session *session, jk_span_kind kind, unsigned command)
@@ -173,7 +176,7 @@ jk_status jk_session_open(const jk_session_options *options, jk_session **sessio
     if (!session)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_session_open was given NULL");
     *session = NULL;
-    jk_session_purpose purpose = {.subject = {getpid(), true}, .read_back = true};
+    jk_session_purpose purpose = {.subject = {getpid(), .counts_root = true}, .read_back = true};
     JK_TRY(jk_session_start(options, &purpose, session, error));
     (*session)->attachment = jk_marks_attach((*session)->ring_file.descriptor);
     if ((*session)->attachment < 0) {
@@ -231,7 +234,7 @@ jk_status jk_sensors_list(const jk_session_options *options, jk_trace **trace, j
     jk_session_options own;
     jk_sensors sensors;
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
-    jk_status status = jk_sensors_open(&sensors, &own, (jk_subject){getpid(), false}, error);
+    jk_status status = jk_sensors_open(&sensors, &own, (jk_subject){.root = getpid()}, error);
     if (status == JK_OK) {
         *trace = sensors.trace;
         sensors.trace = NULL;

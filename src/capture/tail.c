@@ -31,7 +31,7 @@ jk_status jk_tail_open(jk_tail *tail, const jk_session_options *options, jk_erro
     own.output = jk_format(path, sizeof path, "/proc/self/fd/%d", tail->incoming);
     own.overwrite = true;
     own.no_settle = false;
-    jk_session_purpose whole_machine = {.subject = {0, true}};
+    jk_session_purpose whole_machine = {.subject = {0, true, .watched = true}};
     JK_TRY(jk_session_start(&own, &whole_machine, &tail->session, error));
     for (size_t i = 0; i < tail->session->sensors.instruments.count; i++)
         if (tail->session->sensors.instruments.items[i].collect)

@@ -114,3 +114,10 @@ jk_checkpoint jk_sensors_checkpoint(const jk_sensors *sensors);
 
 /* True if a channel of energy that can be read was added since. If not, takes back the channels. */
 bool jk_sensors_confirm(jk_sensors *sensors, jk_checkpoint since);
+
+/* How often the recording is written and the machine's load is read. Each time costs as much CPU as
+ * two or three samples do. A recorder that is killed can lose this much. */
+static inline int64_t jk_sensors_chore_period_ns(const jk_sensors *sensors)
+{
+    return (sensors->subject.watched ? 1 : 3) * JK_CONDITION_PERIOD_NS;
+}

@@ -17,7 +17,7 @@ typedef struct jk_file_list {
     JK_ARRAY(file) files;
 } file_list;
 
-static void read_files(void *state, int64_t now_ns, double *values)
+JK_EVERY_TICK static void read_files(void *state, int64_t now_ns, double *values)
 {
     const file_list *list = state;
     (void)now_ns;

@@ -174,7 +174,7 @@ static void watch_throttling(jk_files *files)
 
 void jk_machine_watch_cpu(jk_sensors *sensors)
 {
-    const int64_t period_ns = JK_CONDITION_PERIOD_NS;
+    const int64_t period_ns = jk_sensors_chore_period_ns(sensors);
     jk_files files = {.sensors = sensors};
     if (!jk_trace_find(sensors->trace, "cpu/load"))
         jk_machine_add_load(sensors, (jk_probe){.period_ns = period_ns,

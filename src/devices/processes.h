@@ -10,6 +10,7 @@
 typedef struct jk_subject {
     pid_t root;       /* 0 for the whole machine */
     bool counts_root; /* false where the root is the recorder, and the command its child */
+    bool watched;     /* live, so readings are wanted soon after they are taken */
 } jk_subject;
 
 bool jk_subject_includes(jk_subject subject, pid_t pid);

@@ -5,6 +5,10 @@
 #include <limits.h>
 #include <stdbool.h>
 
+/* After a sleep the caches are cold, and a tick pays for each page of code that it touches. This
+ * puts its functions side by side. */
+#define JK_EVERY_TICK __attribute__((hot, flatten))
+
 typedef struct jk_path {
     char text[PATH_MAX];
 } jk_path;
@@ -38,7 +42,7 @@ __attribute__((format(printf, 2, 3))) double jk_sysfs_number(const char *folder,
                                                              ...);
 
 /* Reads an open file's integer afresh. NaN if that fails; errno then says why, or is 0. */
-double jk_sysfs_reread(int descriptor);
+JK_EVERY_TICK double jk_sysfs_reread(int descriptor);
 
 /* The folders of /sys/class/hwmon whose name is one of the space-separated `names`. */
 glob_t jk_hwmon_find(const char *names);

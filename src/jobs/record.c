@@ -40,8 +40,8 @@ jk_status jk_record(const jk_session_options *session, const jk_record_options *
     jk_stop own_stop = {0};
     jk_stop *stop = until.stop ? until.stop : &own_stop;
     jk_session *running = NULL;
-    JK_TRY(jk_session_start(&how, &(jk_session_purpose){.subject = {until.pid, true}}, &running,
-                            error));
+    JK_TRY(jk_session_start(
+        &how, &(jk_session_purpose){.subject = {until.pid, .counts_root = true}}, &running, error));
     jk_ring_file_give(&running->ring_file, how.as_root);
     /* No lead-in: whatever is measured is going on already, and marks may come at once. */
     jk_session_begin_span(running, JK_SPAN_RUN, 0);

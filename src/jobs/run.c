@@ -183,7 +183,7 @@ static jk_status measure(job *run, const jk_session_options *given, jk_trace **t
         JK_TRY(jk_command_prepare(&run->commands[i],
                                   i ? run->options.other_command : run->options.command,
                                   jk_invoking_user(options.as_root), error));
-    jk_session_purpose purpose = {{getpid(), false},
+    jk_session_purpose purpose = {{.root = getpid()},
                                   quote_command(run->options.command, line, sizeof line),
                                   run->options.analysis,
                                   trace != NULL};

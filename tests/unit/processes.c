@@ -64,7 +64,7 @@ TEST(what_is_cut_off_hides_no_later_work_and_is_not_counted_twice)
     if (parent == 0)
         be_parent();
     assert_int_equal(read(answers[0], &sign, 1), 1);
-    jk_cpu_watch watch = {.subject = {getpid(), false}};
+    jk_cpu_watch watch = {.subject = {.root = getpid()}};
     double start_s = jk_cpu_watch_read(&watch);
     double worked_s = after_step(&watch);
     double reaped_s = after_step(&watch);

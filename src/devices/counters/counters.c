@@ -112,7 +112,7 @@ jk_status jk_counters_list(jk_trace **trace, jk_error **error)
         return jk_fail(error, JK_ERROR_ARGUMENT, NULL, "jk_counters_list was given NULL");
     jk_sensors sensors;
     jk_status status =
-        jk_sensors_begin(&sensors, &(jk_session_options){0}, (jk_subject){getpid(), false}, error);
+        jk_sensors_begin(&sensors, &(jk_session_options){0}, (jk_subject){.root = getpid()}, error);
     for (size_t i = JK_LENGTH(sources); status == JK_OK && i-- > 0;)
         if (sources[i]->list)
             sources[i]->list(&sensors);

@@ -174,7 +174,7 @@ static void list_events(jk_sensors *sensors)
         jk_perf_event event;
         int cause = jk_perf_event_open(
             &event, (struct perf_event_attr){.type = generic[i].type, .config = generic[i].config},
-            (jk_subject){getpid(), false});
+            (jk_subject){.root = getpid()});
         jk_perf_event_close(&event);
         if (cause)
             explain(sensors, generic[i].name, cause);

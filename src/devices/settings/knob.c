@@ -105,7 +105,7 @@ bool jk_knobs_want_gpus(const jk_knobs *knobs, const char *source, char *which, 
 jk_status jk_knobs_find(jk_knobs *knobs, const char *const *sensors, jk_error **error)
 {
     *knobs = (jk_knobs){.sensors = sensors};
-    JK_TRY(jk_sensors_begin(&knobs->owner, &(jk_session_options){0}, (jk_subject){getpid(), false},
+    JK_TRY(jk_sensors_begin(&knobs->owner, &(jk_session_options){0}, (jk_subject){.root = getpid()},
                             error));
     /* Whoever tries things out on a simulated board does not mean to change a real one. */
     for (; sensors && *sensors; sensors++)

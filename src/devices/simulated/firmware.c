@@ -168,7 +168,7 @@ jk_status jk_find_simulated_knobs(jk_knobs *knobs, const char *name, jk_error **
     own->board = board;
     own->level = board->clock_count - 1;
     own->cap_w = INFINITY;
-    own->brake.cpu.subject = (jk_subject){getpid(), false};
+    own->brake.cpu.subject = (jk_subject){.root = getpid()};
     double hertz[JK_MOST_SIMULATED_CLOCKS];
     for (size_t i = 0; i < board->clock_count; i++)
         hertz[i] = board->clocks_mhz[i] * 1e6;

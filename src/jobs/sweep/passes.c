@@ -26,7 +26,7 @@ static jk_status try_together(const jk_texts *names, bool *fit, jk_error **error
 {
     jk_sensors sensors;
     jk_status status =
-        jk_sensors_begin(&sensors, &(jk_session_options){0}, (jk_subject){getpid(), false}, error);
+        jk_sensors_begin(&sensors, &(jk_session_options){0}, (jk_subject){.root = getpid()}, error);
     if (status == JK_OK)
         status = jk_counters_open(&sensors, (const char *const *)names->items, error);
     size_t opened = 0;

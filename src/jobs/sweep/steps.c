@@ -112,7 +112,7 @@ jk_status jk_cool(const jk_session_options *session, const jk_cool_options *opti
     JK_TRY(jk_sized_copy(&own, sizeof own, options, error));
     own_session.counters = NULL;
     jk_status status =
-        jk_sensors_open(&sensors, &own_session, (jk_subject){getpid(), false}, error);
+        jk_sensors_open(&sensors, &own_session, (jk_subject){.root = getpid()}, error);
     if (status == JK_OK)
         status = watch(&sensors, &own, hottest_c, error);
     jk_sensors_close(&sensors);
